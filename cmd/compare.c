@@ -12,7 +12,7 @@
 #include "cmd/cli/verdicts.h"
 #include "compare/baseline.h"
 #include "compare/judge.h"
-#include "harness/pairs.h"
+#include "process/pairs.h"
 #include "result/json.h"
 
 #define MOST_SECONDS 1e7

@@ -1,5 +1,5 @@
 /* mb doctor: what stands between this machine and a good measurement. */
-#include "harness/doctor.h"
+#include "doctor/doctor.h"
 #include "cmd/cli/cli.h"
 #include "report/text_inspect.h"
 #include "result/json.h"

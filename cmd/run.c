@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/output.h"
-#include "harness/rounds.h"
 #include "harness/spec.h"
+#include "process/rounds.h"
 #include "result/expectation.h"
 
 #define MOST_ROUNDS 100000

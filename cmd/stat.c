@@ -10,8 +10,8 @@
 #include "cmd/cli/cli.h"
 #include "cmd/cli/measure.h"
 #include "cmd/cli/sampling.h"
-#include "harness/stat.h"
 #include "machine/describe.h"
+#include "process/stat.h"
 #include "report/monitor/perfmonger.h"
 #include "result/json.h"
 

@@ -2,7 +2,7 @@
  * same from the line that mb prints for it. */
 #include "input.h"
 
-#include "harness/suite.h"
+#include "process/suite.h"
 
 static const char *const commands[] = {"mem", "lock", "io", "stat", NULL};
 

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/alloc.h"
-#include "harness/suite.h"
+#include "process/suite.h"
 #include "result/expectation.h"
 
 static const char *const commands[] = {"mem", "lock", "io", "stat", NULL};

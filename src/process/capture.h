@@ -1,6 +1,6 @@
 /* Keeps a bounded part of what another program prints, however much that is. */
-#ifndef MB_HARNESS_CAPTURE_H
-#define MB_HARNESS_CAPTURE_H
+#ifndef MB_PROCESS_CAPTURE_H
+#define MB_PROCESS_CAPTURE_H
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* The checks of mb doctor. Each says what it found, and the command that would put it right. */
-#include "harness/doctor.h"
+#include "doctor/doctor.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* What stands between this machine and a good measurement. It only reads. */
-#ifndef MB_HARNESS_DOCTOR_H
-#define MB_HARNESS_DOCTOR_H
+#ifndef MB_DOCTOR_DOCTOR_H
+#define MB_DOCTOR_DOCTOR_H
 
 #include "base/error.h"
 #include "result/fields.h"

@@ -1,5 +1,5 @@
 /* Opens a counter set on each thread of a running process, and follows it in /proc. */
-#include "harness/attachment.h"
+#include "process/attachment.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Starts mb on one line of a suite and collects what it saved and what it said. */
-#include "harness/launch.h"
+#include "process/launch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/process.h"
-#include "harness/capture.h"
+#include "process/capture.h"
 #include "result/json.h"
 
 int launcher_open(struct launcher *launcher, struct error *err)

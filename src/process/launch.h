@@ -1,8 +1,8 @@
 /* One line of a suite, run once in a fresh process of mb. */
-#ifndef MB_HARNESS_LAUNCH_H
-#define MB_HARNESS_LAUNCH_H
+#ifndef MB_PROCESS_LAUNCH_H
+#define MB_PROCESS_LAUNCH_H
 
-#include "harness/suite.h"
+#include "process/suite.h"
 #include "result/result.h"
 
 /* The result travels in a file, since mb stat leaves its output to the program that it measures. */

@@ -1,6 +1,6 @@
 /* The runs behind mb compare --exec. Which of a pair goes first is a coin toss, so whatever the
  * machine does meanwhile favours neither. */
-#include "harness/pairs.h"
+#include "process/pairs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,9 +12,9 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "harness/capture.h"
-#include "harness/command_meter.h"
-#include "harness/words.h"
+#include "process/capture.h"
+#include "process/command_meter.h"
+#include "process/words.h"
 #include "result/json.h"
 #include "result/merge.h"
 

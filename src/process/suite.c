@@ -1,5 +1,5 @@
 /* Reads a suite. Only the commands themselves know their options: suite_check asks them. */
-#include "harness/suite.h"
+#include "process/suite.h"
 
 #include <stdlib.h>
 #include <string.h>

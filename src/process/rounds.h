@@ -1,10 +1,10 @@
 /* Runs a suite in rounds, each benchmark in a fresh process of mb. */
-#ifndef MB_HARNESS_ROUNDS_H
-#define MB_HARNESS_ROUNDS_H
+#ifndef MB_PROCESS_ROUNDS_H
+#define MB_PROCESS_ROUNDS_H
 
 #include <stdint.h>
 
-#include "harness/suite.h"
+#include "process/suite.h"
 #include "result/result.h"
 
 #define DEFAULT_ROUNDS 10

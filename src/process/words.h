@@ -1,6 +1,6 @@
 /* A command line split into words as a shell splits it, with nothing expanded. */
-#ifndef MB_HARNESS_WORDS_H
-#define MB_HARNESS_WORDS_H
+#ifndef MB_PROCESS_WORDS_H
+#define MB_PROCESS_WORDS_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* The meter alone, around other programs: what mb stat reports. */
-#ifndef MB_HARNESS_COMMAND_METER_H
-#define MB_HARNESS_COMMAND_METER_H
+#ifndef MB_PROCESS_COMMAND_METER_H
+#define MB_PROCESS_COMMAND_METER_H
 
 #include <sys/types.h>
 

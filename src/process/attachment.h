@@ -1,6 +1,6 @@
 /* Counters on every thread of a process that something else started. */
-#ifndef MB_HARNESS_ATTACHMENT_H
-#define MB_HARNESS_ATTACHMENT_H
+#ifndef MB_PROCESS_ATTACHMENT_H
+#define MB_PROCESS_ATTACHMENT_H
 
 #include <stdint.h>
 #include <sys/types.h>

@@ -1,5 +1,5 @@
 /* Puts the command meter, the system meter and the timeline around what mb stat watches. */
-#include "harness/stat.h"
+#include "process/stat.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -10,9 +10,9 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "counters/simulator.h"
-#include "harness/attachment.h"
 #include "monitor/figures.h"
 #include "monitor/timeline.h"
+#include "process/attachment.h"
 
 static bool simulates(const struct stat_request *request)
 {

@@ -1,9 +1,9 @@
 /* The plan of mb stat: a command's runs or a process, and the whole system meanwhile. */
-#ifndef MB_HARNESS_STAT_H
-#define MB_HARNESS_STAT_H
+#ifndef MB_PROCESS_STAT_H
+#define MB_PROCESS_STAT_H
 
-#include "harness/command_meter.h"
 #include "monitor/system_meter.h"
+#include "process/command_meter.h"
 
 struct stat_request {
     char **command; /* ends with NULL; NULL with a pid alone */

@@ -1,6 +1,6 @@
 /* Spreads each benchmark's processes over the whole run, so that its samples carry the noise
  * between runs and no slow spell of the machine falls on one benchmark alone. */
-#include "harness/rounds.h"
+#include "process/rounds.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,9 +12,9 @@
 #include "base/process.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "harness/capture.h"
-#include "harness/launch.h"
 #include "machine/describe.h"
+#include "process/capture.h"
+#include "process/launch.h"
 #include "result/expectation.h"
 #include "result/json.h"
 #include "result/merge.h"

@@ -1,6 +1,6 @@
 /* Runs two commands in pairs, in a random order within each pair. */
-#ifndef MB_HARNESS_PAIRS_H
-#define MB_HARNESS_PAIRS_H
+#ifndef MB_PROCESS_PAIRS_H
+#define MB_PROCESS_PAIRS_H
 
 #include <stdint.h>
 

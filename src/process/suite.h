@@ -1,9 +1,9 @@
 /* A suite: a text file with one benchmark a line, spelled as on the command line. */
-#ifndef MB_HARNESS_SUITE_H
-#define MB_HARNESS_SUITE_H
+#ifndef MB_PROCESS_SUITE_H
+#define MB_PROCESS_SUITE_H
 
 #include "base/units.h"
-#include "harness/words.h"
+#include "process/words.h"
 
 #define SUITE_FILE_LIMIT MIB
 #define SUITE_MOST_BENCHMARKS 1000

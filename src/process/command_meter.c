@@ -1,5 +1,5 @@
 /* Times and counts a command from its exec to its end, or a process that is already running. */
-#include "harness/command_meter.h"
+#include "process/command_meter.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -17,7 +17,7 @@
 #include "base/units.h"
 #include "counters/set.h"
 #include "counters/simulator.h"
-#include "harness/attachment.h"
+#include "process/attachment.h"
 
 #define LOOK_EVERY_NS UINT64_C(10000000)
 /* Library pages that a child still maps on its way to exec. */

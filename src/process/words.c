@@ -1,6 +1,6 @@
 /* The quoting rules of the POSIX shell, without its expansions: wordexp would also read variables
  * and match file names, and a suite should mean the same on every machine. */
-#include "harness/words.h"
+#include "process/words.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

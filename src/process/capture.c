@@ -1,6 +1,6 @@
 /* A thread drains a pipe while the caller waits for the program. A file in its place would let a
  * chatty program fill the disk or the memory. */
-#include "harness/capture.h"
+#include "process/capture.h"
 
 #include <errno.h>
 #include <fcntl.h>
