@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/output.h"
-#include "counters/perf_stat.h"
+#include "import/perf_stat.h"
 #include "machine/storage_output.h"
 #include "report/html/html.h"
 #include "result/folder.h"

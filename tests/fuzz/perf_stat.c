@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "counters/perf_stat.h"
+#include "import/perf_stat.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

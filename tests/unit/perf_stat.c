@@ -1,6 +1,6 @@
 /* Saved perf stat output: every locale, form and order gives the same figures, and each family's
  * formulas give values worked out by hand. */
-#include "counters/perf_stat.h"
+#include "import/perf_stat.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Saved output of perf stat (plain, -x or -j, in any locale) as results. */
-#ifndef MB_COUNTERS_PERF_STAT_H
-#define MB_COUNTERS_PERF_STAT_H
+#ifndef MB_IMPORT_PERF_STAT_H
+#define MB_IMPORT_PERF_STAT_H
 
 #include "base/error.h"
 #include "base/units.h"

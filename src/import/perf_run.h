@@ -1,9 +1,9 @@
 /* The counts of one run of perf stat, and their way into a result through a plan of their own. */
-#ifndef MB_COUNTERS_PERF_RUN_H
-#define MB_COUNTERS_PERF_RUN_H
+#ifndef MB_IMPORT_PERF_RUN_H
+#define MB_IMPORT_PERF_RUN_H
 
 #include "counters/family.h"
-#include "counters/perf_line.h"
+#include "import/perf_line.h"
 #include "result/result.h"
 
 #define PERF_RUN_ROWS 1024

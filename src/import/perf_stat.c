@@ -1,5 +1,5 @@
 /* Cuts saved perf stat output into runs, and adds up each run's intervals and CPUs. */
-#include "counters/perf_stat.h"
+#include "import/perf_stat.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "counters/perf_run.h"
+#include "import/perf_run.h"
 
 #define MAX_RUNS 1000
 

@@ -1,6 +1,6 @@
 /* Rebuilds the plan that perf must have had, so that saved counts meet the very code that live ones
  * do. The hard part is the groups, which perf does not print. */
-#include "counters/perf_run.h"
+#include "import/perf_run.h"
 
 #include <linux/perf_event.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Reads the lines of perf stat. It prints numbers in the user's locale even in -x and -j, so that
  * a German run gives "100,00" in both, and neither a CSV nor a JSON parser can read it. */
-#include "counters/perf_line.h"
+#include "import/perf_line.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* One line of perf stat's output, in any of its three forms and in any locale. */
-#ifndef MB_COUNTERS_PERF_LINE_H
-#define MB_COUNTERS_PERF_LINE_H
+#ifndef MB_IMPORT_PERF_LINE_H
+#define MB_IMPORT_PERF_LINE_H
 
 #include <stdbool.h>
 
