@@ -8,7 +8,7 @@
 #include "cmd/cli/table.h"
 #include "machine/storage_output.h"
 #include "probes/join/join.h"
-#include "report/join_groups.h"
+#include "probes/join/view_groups.h"
 
 #define LEAST_SCALE 1e-6
 #define MOST_SCALE 1e6

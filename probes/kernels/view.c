@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "report/join_groups.h"
-#include "report/kernels/kernels.h"
+#include "probes/join/view_groups.h"
+#include "probes/kernels/view.h"
 
 #define BAR_COLUMNS 12
 

@@ -1,6 +1,6 @@
 /* The params of mb io's results as a job file for fio. */
-#ifndef MB_REPORT_FIO_JOB_H
-#define MB_REPORT_FIO_JOB_H
+#ifndef MB_PROBES_IO_VIEW_FIO_JOB_H
+#define MB_PROBES_IO_VIEW_FIO_JOB_H
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* The answer of a join, which a result holds under "groups". Without one, each prints nothing. */
-#ifndef MB_REPORT_JOIN_GROUPS_H
-#define MB_REPORT_JOIN_GROUPS_H
+#ifndef MB_PROBES_JOIN_VIEW_GROUPS_H
+#define MB_PROBES_JOIN_VIEW_GROUPS_H
 
 #include "report/terminal.h"
 

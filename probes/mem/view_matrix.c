@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/stats.h"
-#include "report/text_mem.h"
+#include "probes/mem/view.h"
 
 #define MAX_SIDE 64
 #define CPU_COLUMNS 12 /* that fit the terminal side by side */

@@ -1,5 +1,5 @@
 /* The answer of a join, as a table and as CSV. */
-#include "report/join_groups.h"
+#include "probes/join/view_groups.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* micbench-btreplay: the options of micbench's replayer, for the run of mb io --replay. */
 #include "cmd/cli/cli.h"
-#include "cmd/cli/io_plan.h"
+#include "probes/io/command_run.h"
 
 enum {
     KEY_OVERWRITE = CLI_FIRST_KEY,

@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/kernels/kernels.h"
+#include "probes/kernels/view.h"
 
 const char *kernel_name(const struct result *result)
 {

@@ -1,6 +1,6 @@
 /* What mb io and micbench-btreplay do once their options are parsed. */
-#ifndef MB_CMD_CLI_IO_PLAN_H
-#define MB_CMD_CLI_IO_PLAN_H
+#ifndef MB_PROBES_IO_COMMAND_RUN_H
+#define MB_PROBES_IO_COMMAND_RUN_H
 
 #include "cmd/cli/measure.h"
 #include "probes/io/io.h"

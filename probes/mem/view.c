@@ -1,5 +1,5 @@
 /* The text view of mb mem: which results belong together, and the single measurements. */
-#include "report/text_mem.h"
+#include "probes/mem/view.h"
 
 #include <ctype.h>
 #include <math.h>

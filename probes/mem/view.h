@@ -1,6 +1,6 @@
 /* The parts of the text view of mb mem. Each view gets the results of one plan. */
-#ifndef MB_REPORT_TEXT_MEM_H
-#define MB_REPORT_TEXT_MEM_H
+#ifndef MB_PROBES_MEM_VIEW_H
+#define MB_PROBES_MEM_VIEW_H
 
 #include "report/views.h"
 

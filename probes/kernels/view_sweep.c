@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/kernels/kernels.h"
+#include "probes/kernels/view.h"
 
 #define MOST_KERNELS 4
 

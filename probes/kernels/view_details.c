@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/stats.h"
 #include "base/text.h"
-#include "report/kernels/kernels.h"
+#include "probes/kernels/view.h"
 
 #define SPARKLINE_COLUMNS 56
 

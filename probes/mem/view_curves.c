@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "probes/mem/view.h"
 #include "report/text_chart.h"
-#include "report/text_mem.h"
 
 #define BAR_COLUMNS 15
 #define MAX_BANDS 8

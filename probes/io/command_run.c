@@ -1,8 +1,8 @@
 /* What mb io and micbench-btreplay do once their options are parsed. */
-#include "cmd/cli/io_plan.h"
+#include "probes/io/command_run.h"
 
 #include "cmd/cli/cli.h"
-#include "report/fio_job.h"
+#include "probes/io/view_fio_job.h"
 
 /* A real run checks the rest itself: a dump that comes through a pipe can be read only once. */
 static int check(const struct bench *bench, void *context, struct error *err)

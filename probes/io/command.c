@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/cli/cli.h"
-#include "cmd/cli/io_plan.h"
+#include "probes/io/command_run.h"
 
 #define MICBENCH_SECONDS 60
 #define ASYNC_DEPTH 64
