@@ -40,6 +40,8 @@ void atomic_file_abandon(struct atomic_file *file);
 int file_check_writable(const char *path, struct error *err);
 /* Creates the missing folders above `path`. */
 int file_make_parents(const char *path, struct error *err);
+/* Removes a temporary folder of our own, with all that is in it. */
+void file_remove_folder(const char *path);
 /* Do both paths name one existing file? Guards an input against being named as an output. */
 bool file_is_same(const char *a, const char *b);
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +157,17 @@ int file_make_parents(const char *path, struct error *err)
     }
     free(folder);
     return result;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    remove(path);
+    return 0;
+}
+
+void file_remove_folder(const char *path)
+{
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 bool file_is_same(const char *a, const char *b)

@@ -1,9 +1,11 @@
-/* Other programs, started without a shell. */
+/* The one way to run other programs. They are started without a shell, can use the terminal, and
+ * end with us after an interrupt, together with everything that they started. */
 #ifndef MB_BASE_PROCESS_H
 #define MB_BASE_PROCESS_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
@@ -21,6 +23,8 @@ struct process_streams {
 
 /* The path of a program on PATH, to be freed; NULL when there is none. */
 char *process_find(const char *program);
+/* Refuses now, with the cause, a program that could not be started later. */
+int process_check(const char *program, struct error *err);
 /* The path of the running executable, to be freed. */
 char *process_self(void);
 /* Each counter of each thread is a descriptor, and the soft limit is often 1024. */
@@ -39,9 +43,20 @@ struct process_hold {
 int process_start_held(char *const argv[], struct process_streams streams, struct process_hold hold,
                        pid_t *pid, struct error *err);
 
-/* Gives the status as waitpid does. An interrupt (base/interrupt.h) is passed on to the child,
- * unless the terminal has told it too. `usage` may be NULL. */
+/* Neither collects the status: process_wait must follow. process_await sleeps until the child
+ * ends (true), or an interrupt comes or clock_ns reaches the deadline (false). 0 is no deadline. */
+bool process_has_ended(pid_t pid);
+bool process_await(pid_t pid, uint64_t deadline_ns);
+
+/* Gives the status as waitpid does; `usage` may be NULL. An interrupt (base/interrupt.h) is passed
+ * on to all descendants, and none is left when this returns. They are killed if they take more
+ * than a few seconds, but a child that has our stderr is the user's own foreground program, and is
+ * killed only by a second signal. */
 int process_wait(pid_t pid, int *status, struct rusage *usage, struct error *err);
+/* Kills all descendants at once, as for a timeout. process_wait must still follow. */
+void process_kill_all(void);
+/* Ends whatever the programs have left running, except daemons, which called setsid. */
+void process_end_leftovers(void);
 /* As a shell reports it: the exit code, or 128 plus the signal. */
 int process_exit_code(int status);
 

@@ -1,5 +1,4 @@
 /* Outside callgrind: its command line, its folder, and what comes back from it. */
-#include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,13 +150,8 @@ char *simulation_complaint(const struct simulation *simulation)
 
 void simulation_free(struct simulation *simulation)
 {
-    DIR *files = simulation->folder ? opendir(simulation->folder) : NULL;
-    if (files) {
-        for (const struct dirent *file; (file = readdir(files));)
-            unlinkat(dirfd(files), file->d_name, 0);
-        closedir(files);
-        rmdir(simulation->folder);
-    }
+    if (simulation->folder)
+        file_remove_folder(simulation->folder);
     for (size_t i = 0; i < simulation->argc; i++)
         free(simulation->argv[i]);
     free(simulation->argv);

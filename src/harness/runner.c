@@ -6,6 +6,7 @@
 #include "harness/ledger.h"
 #include "harness/noise.h"
 #include "harness/team.h"
+#include "result/suspension.h"
 
 /* A time limit adds no passes past this many: more would only swell the result. */
 #define MAX_ADDED_PASSES 100000
@@ -18,6 +19,7 @@ struct run {
     struct team *team;
     struct ledger ledger;
     unsigned samples; /* at least this many */
+    uint64_t start_ns;
     double seconds, spent_s;
     bool finished;
 };
@@ -86,6 +88,7 @@ static int start(struct bench *bench, struct run *run, struct error *err)
     if (placement_plan(&bench->topology, &spec->options, threads, &run->placement, err) < 0 ||
         topology_check_real(&bench->topology, err) < 0)
         return -1;
+    run->start_ns = clock_ns();
     job->spec = spec;
     job->config = spec->config;
     job->topology = &bench->topology;
@@ -217,6 +220,7 @@ static int conclude(struct bench *bench, struct run *run, const struct noise *no
     int status = probe->finish ? probe->finish(job, job->result, err) : 0;
     if (status < 0)
         result_fail(job->result, "%s", err->message);
+    warn_if_suspended(job->result, run->start_ns);
     noise_warn(noise, job, &run->placement);
     result_name_counters(job->result, "it was not counted");
     document_append(bench->document, job->result);

@@ -158,13 +158,15 @@ static void on_wake(int number)
 {
 }
 
-/* The threads inherit a mask that leaves SIGINT and SIGTERM to the main thread. */
+/* The threads inherit a mask that leaves the signals of base/interrupt.h to the main thread. */
 static int create_threads(struct team *team)
 {
     sigset_t interrupts, before;
     sigemptyset(&interrupts);
     sigaddset(&interrupts, SIGINT);
     sigaddset(&interrupts, SIGTERM);
+    sigaddset(&interrupts, SIGHUP);
+    sigaddset(&interrupts, SIGCONT);
     sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = on_wake}, NULL);
     pthread_sigmask(SIG_BLOCK, &interrupts, &before);
     pthread_attr_t attributes;

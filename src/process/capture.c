@@ -120,7 +120,7 @@ char *capture_finish(struct capture *capture)
     return alloc_string("");
 }
 
-char *capture_describe_end(int status, const char *last_words)
+char *capture_last_lines(const char *last_words)
 {
     char *copy = alloc_string(last_words);
     char *words = text_trim(copy);
@@ -131,6 +131,12 @@ char *capture_describe_end(int status, const char *last_words)
         else if (at[-1] == '\n')
             at[-1] = ' ';
     }
+    return memmove(copy, words, strlen(words) + 1);
+}
+
+char *capture_describe_end(int status, const char *last_words)
+{
+    char *words = capture_last_lines(last_words);
     const char *colon = *words ? ": " : "";
     char *text;
     if (WIFSIGNALED(status))
@@ -138,6 +144,6 @@ char *capture_describe_end(int status, const char *last_words)
                             strsignal(WTERMSIG(status)), colon, words);
     else
         text = alloc_printf("exited with status %d%s%s", WEXITSTATUS(status), colon, words);
-    free(copy);
+    free(words);
     return text;
 }

@@ -30,8 +30,9 @@ int capture_start(struct capture *capture, enum capture_kind kind, struct error 
  * The caller frees the text. */
 char *capture_finish(struct capture *capture);
 
-/* "exited with status 3: " or "was killed by SIGSEGV: ", and the last lines. The caller frees it.
- */
+/* The last few lines of the text, joined into one. The caller frees it. */
+char *capture_last_lines(const char *last_words);
+/* "exited with status 3: " or "was killed by signal 9: ", then those lines. The caller frees it. */
 char *capture_describe_end(int status, const char *last_words);
 
 #endif

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "process/capture.h"
 #include "result/json.h"
@@ -27,8 +28,8 @@ int launcher_open(struct launcher *launcher, struct error *err)
 
 void launcher_close(struct launcher *launcher)
 {
-    unlink(launcher->result_path);
-    rmdir(launcher->folder);
+    process_end_leftovers();
+    file_remove_folder(launcher->folder);
     free(launcher->result_path);
     free(launcher->folder);
     free(launcher->program);

@@ -17,7 +17,9 @@
 #include "process/words.h"
 #include "result/json.h"
 #include "result/merge.h"
+#include "result/suspension.h"
 
+#define SHELL "/bin/sh"
 /* The first pair fills caches. It is dropped if it cost no more than this share of the time. */
 #define WARM_UP_SHARE 0.1
 /* A run that the deadline cut off had hung if it took this much longer than any before it. */
@@ -31,6 +33,7 @@ struct side {
     struct words argv;
     bool has_run, prints_result;
     uint64_t longest_ns;
+    char *complaint; /* the first that it wrote to stderr in a run that succeeded */
 };
 
 struct course {
@@ -62,7 +65,7 @@ static void choose_arguments(struct side sides[2])
         return;
     for (int i = 0; i < 2; i++) {
         words_free(&sides[i].argv);
-        words_add(&sides[i].argv, "/bin/sh");
+        words_add(&sides[i].argv, SHELL);
         words_add(&sides[i].argv, "-c");
         words_add(&sides[i].argv, sides[i].command);
     }
@@ -153,11 +156,25 @@ static int take_printed(struct side *side, const char *printed, struct document 
     return 0;
 }
 
+/* A pipeline or a list has the status of its last command, so an earlier one can fail, quickly,
+ * with no sign but a message. The shell's own message means that it could not run something. */
+static int check_complaints(struct side *side, const char *last_words, struct error *err)
+{
+    for (const char *at = last_words; (at = strstr(at, SHELL ": ")); at++)
+        if (at == last_words || at[-1] == '\n')
+            return error_set(err, ERR_INPUT, "exited with status 0, but a part of it failed: %.*s",
+                             (int)strcspn(at, "\n"), at);
+    if (!side->complaint && last_words[strspn(last_words, " \t\r\n")])
+        side->complaint = capture_last_lines(last_words);
+    return 0;
+}
+
 /* 1 if the run counts, 0 if the deadline or a signal cut it off. */
-static int accept_run(struct side *side, const struct ending *ending, uint64_t took_ns,
+static int accept_run(struct side *side, const struct ending *ending, uint64_t start_ns,
                       bool has_pairs, struct document **document, struct error *err)
 {
-    if (interrupted())
+    uint64_t took_ns = clock_ns() - start_ns;
+    if (interrupted() || (ending->run.timed_out && has_pairs && suspended_since(start_ns)))
         return 0;
     if (ending->run.timed_out && !has_pairs)
         return error_set(err, ERR_INPUT,
@@ -174,6 +191,8 @@ static int accept_run(struct side *side, const struct ending *ending, uint64_t t
         free(how);
         return -1;
     }
+    if (check_complaints(side, ending->last_words, err) < 0)
+        return -1;
     side->longest_ns = took_ns > side->longest_ns ? took_ns : side->longest_ns;
     return take_printed(side, ending->printed, document, err) < 0 ? -1 : 1;
 }
@@ -187,8 +206,7 @@ static int run_side(struct course *course, struct side *side, struct document **
     uint64_t start_ns = clock_ns();
     int status = run_metered(course, side, result, &ending, err);
     if (status == 0)
-        status = accept_run(side, &ending, clock_ns() - start_ns, course->pairs->count > 0,
-                            document, err);
+        status = accept_run(side, &ending, start_ns, course->pairs->count > 0, document, err);
     /* The two command lines are what is being compared, not a difference to warn of. */
     if (status > 0 && !side->prints_result)
         json_object_clear(result->params);
@@ -268,6 +286,19 @@ static int run_until_settled(struct course *course, struct error *err)
     return 0;
 }
 
+/* A result that the command printed has its own warnings, which are what it wrote to stderr. */
+static void add_warnings(const struct course *course, const struct side *side,
+                         struct document *document)
+{
+    for (size_t i = 0; i < document->result_count; i++) {
+        warn_if_suspended(document->results[i], course->start_ns);
+        if (side->complaint && !side->prints_result)
+            result_warn(document->results[i], "command_stderr",
+                        "the %s command exited with status 0, but wrote to stderr: %s", side->label,
+                        side->complaint);
+    }
+}
+
 int pairs_run(struct pairs *pairs, struct error *err)
 {
     double seconds = pairs->timeout_s > 0 ? pairs->timeout_s : PAIRS_DEFAULT_SECONDS;
@@ -287,12 +318,16 @@ int pairs_run(struct pairs *pairs, struct error *err)
 
     choose_arguments(course.sides);
     int status = run_until_settled(&course, err);
+    process_end_leftovers();
     summarise(pairs);
     pairs->sides[1]->interrupted = interrupted() != 0;
     if (pairs->progress)
         pairs->progress(NULL, NAN);
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
+        add_warnings(&course, &course.sides[i], pairs->sides[i]);
+        free(course.sides[i].complaint);
         words_free(&course.sides[i].argv);
+    }
     counter_plan_free(course.plan);
     return status;
 }

@@ -18,6 +18,7 @@
 #include "result/expectation.h"
 #include "result/json.h"
 #include "result/merge.h"
+#include "result/suspension.h"
 
 #define MOST_ERRORS_SHOWN 5
 
@@ -159,6 +160,7 @@ static int check_expectations(const struct course *course, struct entry *entry, 
 static int run_entry(struct course *course, struct entry *entry, struct error *err)
 {
     struct launch launch;
+    uint64_t start_ns = clock_ns();
     int status = launch_benchmark(&course->launcher, entry->benchmark, false, &launch, err);
     if (status < 0 || interrupted()) {
         launch_free(&launch);
@@ -167,6 +169,8 @@ static int run_entry(struct course *course, struct entry *entry, struct error *e
     struct document *fresh = launch.document;
     bool has_results = fresh && fresh->result_count > 0 && !fresh->interrupted;
     if (has_results) {
+        for (size_t i = 0; i < fresh->result_count; i++)
+            warn_if_suspended(fresh->results[i], start_ns);
         name_results(course, entry, fresh);
         drop_what_cannot_merge(entry, fresh);
         merge_process(entry->merged, fresh, course->round);
