@@ -1,97 +1,74 @@
 /* Reads whole files, and single values from the kernel's. */
 #include "base/file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/interrupt.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/input.h"
 
-static int refuse_size(const char *name, size_t limit, struct error *err)
+/* Takes the rest of the input out of its window, with a NUL after it. */
+static int take_whole(struct input *input, const char *name, size_t limit, bool as_text,
+                      char **data, size_t *size, struct error *err)
 {
-    return error_set(err, ERR_INPUT, "%s is larger than the limit of %s; is it the right file?",
-                     name, format_size((double)limit).s);
+    struct input_window *window = &input->window;
+    struct stat status;
+    bool fits = fstat(input->fd, &status) < 0 || (uint64_t)status.st_size <= limit;
+    if (fits && ((as_text && (input_need(input, INPUT_SAMPLE_BYTES, err) < 0 ||
+                              input_start_text(input, err) < 0)) ||
+                 input_need(input, limit + 1, err) < 0))
+        return error_prefix(err, "%s", name);
+    if (!fits || window->size > limit)
+        return error_set(err, ERR_INPUT, "%s is larger than the limit of %s; is it the right file?",
+                         name, format_size((double)limit).s);
+    memmove(window->memory, window->data, window->size);
+    *data = alloc_resize(window->memory, window->size + 1, 1);
+    (*data)[window->size] = '\0';
+    if (size)
+        *size = window->size;
+    window->memory = NULL;
+    return 0;
 }
 
 int file_read_fd(int fd, const char *name, size_t limit, char **data, size_t *size,
                  struct error *err)
 {
-    struct stat status;
-    size_t used = 0, capacity = 4096;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
-        if ((uint64_t)status.st_size > limit)
-            return refuse_size(name, limit, err);
-        capacity += (size_t)status.st_size;
-    }
-    char *buffer = alloc_resize(NULL, capacity, 1);
-    for (ssize_t got; (got = read(fd, buffer + used, capacity - used - 1)) != 0;) {
-        if (got < 0 && errno == EINTR && !interrupted())
-            continue;
-        if (got < 0 || used + (size_t)got > limit) {
-            int result = got < 0 ? error_errno(err, ERR_INPUT, "cannot read %s", name)
-                                 : refuse_size(name, limit, err);
-            free(buffer);
-            return result;
-        }
-        used += (size_t)got;
-        if (used + 1 == capacity)
-            buffer = alloc_resize(buffer, capacity *= 2, 1);
-    }
-    buffer[used] = '\0';
-    *data = buffer;
-    if (size)
-        *size = used;
-    return 0;
+    struct input input = {fd, .never_gzip = true};
+    int status = take_whole(&input, name, limit, false, data, size, err);
+    free(input.window.memory);
+    return status;
 }
 
 int file_read(const char *path, size_t limit, char **data, size_t *size, struct error *err)
 {
-    if (!strcmp(path, "-"))
-        return file_read_fd(STDIN_FILENO, "standard input", limit, data, size, err);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_errno(err, ERR_INPUT, "cannot open %s", path);
-    int result = file_read_fd(fd, path, limit, data, size, err);
-    close(fd);
-    return result;
-}
-
-static char *from_utf16(const char *wide, size_t *size, bool big_endian)
-{
-    size_t used;
-    char *text = alloc_zeroed(*size / 2 + 1, 3);
-    *size = text_from_utf16((const unsigned char *)wide, *size, big_endian, text, &used);
-    return text;
+    struct input input;
+    if (input_open(&input, path, err) < 0)
+        return -1;
+    int status = file_read_fd(input.fd, input_name(path), limit, data, size, err);
+    input_close(&input);
+    return status;
 }
 
 int file_read_text(const char *path, size_t limit, char **text, struct error *err)
 {
+    struct input input;
     char *data;
     size_t size;
-    if (file_read(path, limit, &data, &size, err) < 0)
+    if (input_open(&input, path, err) < 0)
         return -1;
-    bool wide = size >= 4 && size % 2 == 0; /* without a mark, known by ASCII beside a zero byte */
-    bool little = text_starts_with(data, "\xff\xfe") || (wide && data[0] && !data[1] && !data[3]);
-    bool big = text_starts_with(data, "\xfe\xff") || (wide && !data[0] && data[1] && !data[2]);
-    if (little || big) {
-        char *narrow = from_utf16(data, &size, big);
-        free(data);
-        data = narrow;
-    }
+    int status = take_whole(&input, input_name(path), limit, true, &data, &size, err);
+    input_close(&input);
+    if (status < 0)
+        return -1;
     if (strlen(data) != size) {
         free(data);
         return error_set(err, ERR_INPUT, "%s is not text: it holds a NUL byte", path);
     }
     char *out = data;
-    for (const char *in = data + (text_starts_with(data, "\xef\xbb\xbf") ? 3 : 0); *in; in++)
+    for (const char *in = data; *in; in++)
         if (*in != '\r')
             *out++ = *in;
         else if (in[1] != '\n')

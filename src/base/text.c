@@ -90,6 +90,21 @@ size_t text_from_utf16(const unsigned char *in, size_t size, bool big_endian, ch
     return (size_t)(end - out);
 }
 
+size_t text_from_windows_1252(const unsigned char *in, size_t size, char *out)
+{
+    /* Bytes 0x80 to 0x9f; the others are their own code points. No two bytes share a character, so
+     * texts that differed still do, even if the file was really in another 8-bit encoding. */
+    static const uint16_t codes[32] = {
+        0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
+        0x2039, 0x0152, 0x008d, 0x017d, 0x008f, 0x0090, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0x009d, 0x017e, 0x0178,
+    };
+    char *end = out;
+    for (size_t i = 0; i < size; i++)
+        end = encode(end, in[i] >= 0x80 && in[i] < 0xa0 ? codes[in[i] - 0x80] : in[i]);
+    return (size_t)(end - out);
+}
+
 /* wcwidth needs a UTF-8 locale, which a server or a static binary may not have. */
 static size_t code_width(uint32_t code)
 {

@@ -22,6 +22,8 @@ size_t text_utf8_length(const char *text, size_t available);
  * before a character that is cut off; *used is what it read. A lone surrogate becomes U+FFFD. */
 size_t text_from_utf16(const unsigned char *in, size_t size, bool big_endian, char *out,
                        size_t *used);
+/* Likewise, with room for size * 3 bytes. */
+size_t text_from_windows_1252(const unsigned char *in, size_t size, char *out);
 /* Columns on a terminal. */
 size_t text_width(const char *text);
 /* The bytes of the longest start that fits in so many columns, and its width. */

@@ -1,5 +1,5 @@
 /* Matches column names as people type them, and says what there is when none matches. */
-#include "data/header.h"
+#include "data/layout.h"
 
 #include <inttypes.h>
 #include <locale.h>

@@ -8,12 +8,11 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/interrupt.h"
 #include "base/random.h"
 #include "data/dictionary.h"
 #include "data/table_reader.h"
 #include "data/values.h"
-
-#define RAW_READ_BYTES ((unsigned)(4 * MIB))
 
 struct builder {
     struct key_column *column;
@@ -109,43 +108,43 @@ static bool is_raw(const char *path)
     return extension && (extension[4] == '\0' || strcasecmp(extension + 4, ".gz") == 0);
 }
 
-static int read_raw(struct buffer *keys, const struct key_request *request, struct error *err)
+static int read_raw(struct buffer *keys, struct input *input, const struct key_request *request,
+                    struct error *err)
 {
     if (request->table.given || (request->column && strcmp(request->column, "1") != 0))
         return error_set(err, ERR_INPUT, "it is one column of raw keys; drop %s",
                          request->table.given ? request->table.given : "--column");
     /* The first key may well begin with the two bytes that mark gzip, so the name decides. */
-    struct input input;
-    if (input_open(&input, request->path, err) < 0)
-        return -1;
-    input.is_plain = !strcasestr(request->path + strlen(request->path) - 3, ".gz");
-    int status = 0;
-    for (size_t got = RAW_READ_BYTES; status == 0 && got == RAW_READ_BYTES; keys->size += got) {
-        got = 0;
-        if (buffer_reserve(keys, RAW_READ_BYTES, err) < 0 ||
-            input_read(&input, keys->data + keys->size, RAW_READ_BYTES, &got, err) < 0)
-            status = -1;
+    input->never_gzip = !strcasestr(request->path + strlen(request->path) - 3, ".gz");
+    for (; !input->ended; input_consume(input, input->window.size)) {
+        if (interrupted())
+            return error_set(err, ERR_INPUT, "interrupted before its end");
+        if (input_need(input, sizeof(uint64_t), err) < 0 ||
+            buffer_append(keys, input->window.data, input->window.size, err) < 0)
+            return -1;
     }
-    input_close(&input);
-    if (status == 0 && keys->size % sizeof(uint64_t) != 0)
+    if (keys->size % sizeof(uint64_t) != 0)
         return error_set(err, ERR_INPUT,
                          "its %zu bytes are not a whole number of 8-byte keys; is it cut short?",
                          keys->size);
     uint64_t *values = (uint64_t *)keys->data;
     for (size_t row = 0; row < keys->size / sizeof *values; row++)
         values[row] = le64toh(values[row]);
-    return status;
+    return 0;
 }
 
 int key_column_load(struct key_column *column, const struct key_request *request, struct error *err)
 {
     *column = (struct key_column){0};
     struct builder builder = {column};
+    struct input input = {0};
     int status;
     if (!is_raw(request->path))
         status = read_table(&builder, request, err);
-    else if ((status = read_raw(&builder.keys, request, err)) < 0)
+    else if ((status = input_open(&input, request->path, err)) == 0 &&
+             (status = read_raw(&builder.keys, &input, request, err)) < 0)
         error_record_prefix(err, "%s", request->path);
+    input_close(&input);
     column->rows = builder.keys.size / sizeof *column->keys;
     if (status < 0 ||
         buffer_move_to_region(&builder.keys, &column->region, request->pages, err) < 0) {

@@ -235,7 +235,7 @@ static void describe(const struct reading *reading, const struct table_options *
 }
 
 /* Passes --skip-lines, and the line sep=; by which a file tells a spreadsheet its delimiter. */
-static int skip_preamble(struct text_input *text, uint64_t lines, struct text_place *place,
+static int skip_preamble(struct input *text, uint64_t lines, struct text_place *place,
                          char *delimiter, struct error *err)
 {
     struct records rows;
@@ -255,7 +255,7 @@ static int skip_preamble(struct text_input *text, uint64_t lines, struct text_pl
     return status < 0 ? -1 : 0;
 }
 
-static void read_as(char delimiter, struct text_input *text, struct text_place place, bool quotes,
+static void read_as(char delimiter, struct input *text, struct text_place place, bool quotes,
                     struct wanted_columns wanted, struct reading *reading, struct error *err)
 {
     struct records rows;
@@ -267,7 +267,7 @@ static void read_as(char delimiter, struct text_input *text, struct text_place p
     records_free(&rows);
 }
 
-int layout_find(struct text_input *text, const char *path, const struct table_options *options,
+int layout_find(struct input *text, const char *path, const struct table_options *options,
                 struct wanted_columns wanted, struct layout *layout, struct error *err)
 {
     *layout = (struct layout){0};

@@ -1,8 +1,9 @@
-/* Works out from the first rows of a text what separates its fields and where its table starts. */
+/* Works out from the first rows of a text what separates its fields, where its table starts, and
+ * which of its columns a command wants. */
 #ifndef MB_DATA_LAYOUT_H
 #define MB_DATA_LAYOUT_H
 
-#include "data/header.h"
+#include "data/records.h"
 #include "data/table_options.h"
 
 struct layout {
@@ -18,7 +19,13 @@ struct layout {
 };
 
 /* `path` serves only for its extension. */
-int layout_find(struct text_input *text, const char *path, const struct table_options *options,
+int layout_find(struct input *text, const char *path, const struct table_options *options,
                 struct wanted_columns wanted, struct layout *layout, struct error *err);
+
+/* Are they wanted by name, and does this record hold every name, in some spelling? */
+bool header_has_names(const struct records *row, struct wanted_columns wanted);
+/* The index of a column in a table whose first row is this. */
+int header_find(const struct records *row, bool is_header, struct wanted_column wanted,
+                size_t *index, struct error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -54,7 +55,7 @@ static int spawn(struct parquet_query *query, char *sql, int file, int output, s
 }
 
 int parquet_start(struct parquet_query *query, int file, const size_t *columns, size_t count,
-                  struct text_input *text, struct error *err)
+                  struct input *text, struct error *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -67,8 +68,8 @@ int parquet_start(struct parquet_query *query, int file, const size_t *columns, 
         close(ends[0]);
         return -1;
     }
-    struct input input;
-    return input_adopt(&input, ends[0], err) < 0 ? -1 : text_input_start(text, input, err);
+    *text = (struct input){ends[0], .never_gzip = true};
+    return input_need(text, INPUT_SAMPLE_BYTES, err);
 }
 
 int parquet_finish(struct parquet_query *query, struct error *err)

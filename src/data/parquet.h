@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "data/text_input.h"
+#include "base/input.h"
 
 /* All zeros is no query. */
 struct parquet_query {
@@ -15,7 +15,7 @@ struct parquet_query {
 /* Starts the text of a header line and then the columns of these indexes; with none, of only the
  * header line of all columns. `file` is an open Parquet file. */
 int parquet_start(struct parquet_query *query, int file, const size_t *columns, size_t count,
-                  struct text_input *text, struct error *err);
+                  struct input *text, struct error *err);
 /* At the end of the text: was that all of it? */
 int parquet_finish(struct parquet_query *query, struct error *err);
 void parquet_abandon(struct parquet_query *query);

@@ -7,15 +7,13 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 
 #define LABEL_BYTES 40
+#define LINES_BETWEEN_CHECKS 256
+#define PEEK_BYTES_LIMIT (4 * RECORD_BYTES_LIMIT)
 #define PARSER_BLOCK_BYTES (256 * KIB)
-
-struct line {
-    const char *text;
-    size_t length, ending; /* the bytes of its LF, CRLF or CR */
-};
 
 /* libcsv would otherwise cut spaces off a field, and they are part of a key. */
 static int is_never_space(unsigned char character)
@@ -23,14 +21,11 @@ static int is_never_space(unsigned char character)
     return 0;
 }
 
-void records_start(struct records *records, struct text_input *text, struct text_place place,
+void records_start(struct records *records, struct input *text, struct text_place place,
                    char delimiter, bool quotes)
 {
-    *records = (struct records){.place = place,
-                                .text = text,
-                                .delimiter = delimiter,
-                                .quotes = quotes,
-                                .newline = place.offset};
+    *records =
+        (struct records){.place = place, .text = text, .delimiter = delimiter, .quotes = quotes};
     csv_init(&records->parser, CSV_STRICT | CSV_STRICT_FINI);
     csv_set_space_func(&records->parser, is_never_space);
     /* To libcsv a delimiter that is a line's end would join the lines. No text holds a NUL. */
@@ -54,37 +49,16 @@ static int refuse_length(const struct records *records, struct error *err)
                      records->line, format_size(RECORD_BYTES_LIMIT).s);
 }
 
-/* False when the window ends before the line is known to. */
-static bool find_line(struct records *records, struct line *line)
+static int next_line(struct records *records, struct input_line *line, struct error *err)
 {
-    const struct buffer *window = &records->text->window;
-    size_t start = records->place.offset;
-    /* Remembered, or each line of a file with only CRs would search the whole window. */
-    if (records->newline <= start) {
-        const char *newline = memchr(window->data + start, '\n', window->size - start);
-        records->newline = newline ? (size_t)(newline - window->data) : window->size;
-    }
-    const char *carriage = memchr(window->data + start, '\r', records->newline - start);
-    size_t end = carriage ? (size_t)(carriage - window->data) : records->newline;
-    *line = (struct line){window->data + start, end - start, end < window->size};
-    if (carriage && end + 1 < window->size)
-        line->ending += end + 1 == records->newline;
-    else if (carriage || end == window->size)
-        return records->text->ended;
-    return true;
-}
-
-static int next_line(struct records *records, struct line *line, struct error *err)
-{
-    while (!find_line(records, line) && line->length <= RECORD_BYTES_LIMIT) {
-        size_t consumed = records->peeking ? 0 : records->place.offset;
-        if (text_input_advance(records->text, consumed, err) < 0)
-            return -1;
-        records->place.offset -= consumed;
-        records->newline = 0;
-    }
-    if (line->length + line->ending == 0)
-        return 0;
+    if (records->place.lines % LINES_BETWEEN_CHECKS == 0 && interrupted())
+        return error_set(err, ERR_INPUT, "interrupted before its end");
+    if (records->place.offset > PEEK_BYTES_LIMIT)
+        return error_set(err, ERR_INPUT, "its first %s hold no table",
+                         format_size(PEEK_BYTES_LIMIT).s);
+    int status = input_line(records->text, records->place.offset, RECORD_BYTES_LIMIT, line, err);
+    if (status <= 0)
+        return status;
     records->place.offset += line->length + line->ending;
     records->place.lines++;
     if (memchr(line->text, '\0', line->length))
@@ -107,7 +81,7 @@ static void add_field(struct records *records, const char *text, size_t length)
 }
 
 /* False if a field starts with a quote. */
-static bool split_plain(struct records *records, struct line line)
+static bool split_plain(struct records *records, struct input_line line)
 {
     const char *at = line.text, *end = line.text + line.length;
     for (records->count = 0;;) {
@@ -143,7 +117,7 @@ static int refuse_quote(const struct records *records, const char *what, struct 
                      records->line, what);
 }
 
-static int parse_quoted(struct records *records, struct line line, struct error *err)
+static int parse_quoted(struct records *records, struct input_line line, struct error *err)
 {
     records->count = records->unquoted.size = 0;
     records->row_ended = false;
@@ -176,7 +150,11 @@ static int parse_quoted(struct records *records, struct line line, struct error 
 
 int records_next(struct records *records, struct error *err)
 {
-    struct line line;
+    struct input_line line;
+    if (!records->peeking) {
+        input_consume(records->text, records->place.offset);
+        records->place.offset = 0;
+    }
     records->line = records->place.lines + 1;
     int status = next_line(records, &line, err);
     if (status <= 0)

@@ -4,7 +4,8 @@
 
 #include <csv.h>
 
-#include "data/text_input.h"
+#include "base/input.h"
+#include "data/buffer.h"
 
 #define RECORD_BYTES_LIMIT (16 * MIB)
 #define RECORD_FIELDS_LIMIT 65536
@@ -33,15 +34,15 @@ struct records {
     bool peeking;
 
     /* The reader's own. */
-    struct text_input *text;
+    struct input *text;
     char delimiter;
     bool quotes, row_ended, out_of_memory;
     struct csv_parser parser;
     struct buffer unquoted;
-    size_t capacity, newline; /* no \n lies between the place and `newline` */
+    size_t capacity;
 };
 
-void records_start(struct records *records, struct text_input *text, struct text_place place,
+void records_start(struct records *records, struct input *text, struct text_place place,
                    char delimiter, bool quotes);
 /* 1 with a record, 0 at the end, or -1 with an error that names the line. */
 int records_next(struct records *records, struct error *err);

@@ -1,8 +1,9 @@
-/* What a user can say about a table where the reader's own guess is wrong. */
+/* What a command asks of a table: its columns, and the user's word where a guess would be wrong. */
 #ifndef MB_DATA_TABLE_OPTIONS_H
 #define MB_DATA_TABLE_OPTIONS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum table_header {
@@ -21,6 +22,18 @@ struct table_options {
     bool no_quotes;      /* --no-quotes: a quote is a character like any other */
     uint64_t skip_lines; /* --skip-lines */
     const char *given;   /* the name of one option that was given, for refusals; else NULL */
+};
+
+/* With a name, the number is its place in a file without a header, or 0 if it has none there. With
+ * neither, it is the table's only column. */
+struct wanted_column {
+    const char *name;
+    size_t number; /* from 1 */
+};
+
+struct wanted_columns {
+    const struct wanted_column *items;
+    size_t count;
 };
 
 #endif

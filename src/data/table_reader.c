@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "data/layout.h"
@@ -12,7 +13,8 @@
 struct table_reader {
     const char *path;
     struct wanted_columns wanted;
-    struct text_input text, parquet_file;
+    struct input text, parquet_file;
+    bool is_parquet;
     struct parquet_query query;
     struct records rows;
     struct layout layout;
@@ -64,7 +66,8 @@ static int open_text(struct table_reader *reader, const struct table_options *op
     bool needs_header = first->name && first->number == 0;
     if (needs_header && options->header == HEADER_ABSENT)
         return error_set(err, ERR_INPUT, "with --no-header a column has no name; give its number");
-    if (layout_find(&reader->text, reader->path, options, reader->wanted, layout, err) < 0)
+    if (input_start_text(&reader->text, err) < 0 ||
+        layout_find(&reader->text, reader->path, options, reader->wanted, layout, err) < 0)
         return -1;
     if (layout->is_empty && needs_header)
         return error_set(err, ERR_INPUT, "it is empty, so there is no column %s",
@@ -95,8 +98,8 @@ static int open_text(struct table_reader *reader, const struct table_options *op
 static int query_parquet(struct table_reader *reader, size_t column_count, struct error *err)
 {
     records_free(&reader->rows);
-    text_input_close(&reader->text);
-    if (parquet_start(&reader->query, reader->parquet_file.input.fd, reader->indexes, column_count,
+    input_close(&reader->text);
+    if (parquet_start(&reader->query, reader->parquet_file.fd, reader->indexes, column_count,
                       &reader->text, err) < 0 ||
         (reader->text.ended && parquet_finish(&reader->query, err) < 0))
         return -1;
@@ -109,11 +112,11 @@ static int open_parquet(struct table_reader *reader, const struct table_options 
                         struct error *err)
 {
     reader->parquet_file = reader->text;
-    reader->text = (struct text_input){0};
+    reader->text = (struct input){0};
     if (options->given)
         return error_set(err, ERR_INPUT, "it is Parquet, and %s is for text; drop it",
                          options->given);
-    if (!input_is_seekable(&reader->parquet_file.input))
+    if (reader->parquet_file.gzip || lseek(reader->parquet_file.fd, 0, SEEK_CUR) < 0)
         return error_set(err, ERR_INPUT,
                          "Parquet cannot be read from a pipe or through gzip; name the plain file");
     reader->layout.has_header = true;
@@ -128,16 +131,28 @@ static int open_parquet(struct table_reader *reader, const struct table_options 
     return 0;
 }
 
+static int open_table(struct table_reader *reader, const struct table_options *options,
+                      struct error *err)
+{
+    const struct input_window *head = &reader->text.window;
+    if (input_need(&reader->text, INPUT_SAMPLE_BYTES, err) < 0)
+        return -1;
+    /* A column may be called PAR1, but no text goes on with a control character. */
+    reader->is_parquet = input_starts_with(&reader->text, "PAR1", 4) && head->size > 4 &&
+                         (head->data[4] == '\x15' || memchr(head->data, 0, head->size));
+    return (reader->is_parquet ? open_parquet : open_text)(reader, options, err);
+}
+
 int table_reader_open(struct table_reader **opened, const char *path,
                       const struct table_options *options, struct wanted_columns wanted,
                       struct error *err)
 {
-    struct table_reader *reader = alloc_zeroed(1, sizeof *reader);
-    reader->path = path;
-    reader->wanted = wanted;
     struct input input;
-    if (input_open(&input, path, err) < 0 || text_input_start(&reader->text, input, err) < 0 ||
-        (reader->text.is_parquet ? open_parquet : open_text)(reader, options, err) < 0) {
+    if (input_open(&input, path, err) < 0)
+        return -1;
+    struct table_reader *reader = alloc_zeroed(1, sizeof *reader);
+    *reader = (struct table_reader){path, wanted, input};
+    if (open_table(reader, options, err) < 0) {
         table_reader_close(reader);
         return error_prefix(err, "%s", input_name(path));
     }
@@ -174,7 +189,7 @@ static bool swallows_rows(const struct table_reader *reader)
 
 static bool skips_row(struct table_reader *reader)
 {
-    if (reader->parquet_file.is_parquet) {
+    if (reader->is_parquet) {
         if (reader->rows.count == 1 && reader->rows.fields[0].length == 0)
             *(reader->rows.quoted ? &reader->has_empty_text : &reader->has_null) = true;
         return false;
@@ -260,8 +275,8 @@ void table_reader_close(struct table_reader *reader)
         return;
     parquet_abandon(&reader->query);
     records_free(&reader->rows);
-    text_input_close(&reader->text);
-    text_input_close(&reader->parquet_file);
+    input_close(&reader->text);
+    input_close(&reader->parquet_file);
     for (size_t i = 0; i < reader->wanted.count; i++)
         free(reader->names[i]);
     for (size_t i = 0; i < reader->header_count; i++)
@@ -277,7 +292,7 @@ const char *table_reader_name(const struct table_reader *reader, size_t wanted)
 
 int table_reader_blame(const struct table_reader *reader, struct error *err)
 {
-    bool is_parquet = reader->parquet_file.is_parquet;
+    bool is_parquet = reader->is_parquet;
     return error_prefix(err, "%s: %s %" PRIu64, input_name(reader->path),
                         is_parquet ? "row" : "line",
                         is_parquet ? reader->row_count : reader->rows.line);

@@ -3,7 +3,7 @@
 #ifndef MB_DATA_TABLE_READER_H
 #define MB_DATA_TABLE_READER_H
 
-#include "data/header.h"
+#include "data/records.h"
 #include "data/table_options.h"
 
 #define TABLE_WANTED_LIMIT 8

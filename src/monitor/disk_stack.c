@@ -1,5 +1,5 @@
 /* The stacking of block devices, from sysfs. */
-#include "monitor/disk_stack.h"
+#include "monitor/procfs.h"
 
 #include <dirent.h>
 #include <regex.h>

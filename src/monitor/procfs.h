@@ -1,5 +1,6 @@
 /* Parsers for the files of /proc. Each adds rows to a snapshot, may write into its text, and leaves
- * out what it does not understand: a line without its newline, too few fields, too long a name. */
+ * out what it does not understand: a line without its newline, too few fields, too long a name.
+ * Also the stacking of devices, from sysfs. */
 #ifndef MB_MONITOR_PROCFS_H
 #define MB_MONITOR_PROCFS_H
 
@@ -13,5 +14,10 @@ void procfs_parse_meminfo(char *text, struct snapshot *snapshot);
 void procfs_parse_cpu_pressure(char *text, struct snapshot *snapshot);
 void procfs_parse_io_pressure(char *text, struct snapshot *snapshot);
 void procfs_parse_memory_pressure(char *text, struct snapshot *snapshot);
+
+/* An array of the names of all other devices that count this one's I/O too: a partition's disk,
+ * the members of a RAID or LVM volume, the namespace of an NVMe path. `block_class` is
+ * /sys/class/block. */
+json_t *disk_stack_beneath(const char *block_class, const char *name);
 
 #endif

@@ -15,7 +15,7 @@
 #include "base/clock.h"
 #include "base/version.h"
 #include "machine/describe.h"
-#include "monitor/recording_format.h"
+#include "monitor/replay/recording.h"
 
 /* Lines wait, to be compressed together, only while the file is at most this far behind. */
 #define LONGEST_UNWRITTEN_NS NS_PER_S

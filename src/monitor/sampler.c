@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "monitor/disk_stack.h"
 #include "monitor/procfs.h"
 
 #define FILE_LIMIT (256 * MIB)

@@ -1,5 +1,5 @@
 /* The arithmetic of the sampling schedule. */
-#include "monitor/schedule.h"
+#include "monitor/watch.h"
 
 #include "base/clock.h"
 

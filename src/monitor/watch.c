@@ -13,7 +13,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "monitor/schedule.h"
 
 struct watch {
     const struct sampling *sampling;

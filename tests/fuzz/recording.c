@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     struct recording *recording;
     struct error err;
-    if (recording_open_fd(fd, "input", &recording, &err) < 0)
+    if (recording_start((struct input){fd}, "input", &recording, &err) < 0)
         return 0;
     struct history history = {.limit = 2};
     const struct usage *interval;

@@ -174,7 +174,7 @@ static int read_all(const struct stream *s, struct usage *total, enum recording_
     assert_int_equal(pwrite(fd, s->bytes, s->size, 0), s->size);
     struct recording *recording;
     const struct usage *interval;
-    if (recording_open_fd(fd, "old.pgr", &recording, err) < 0)
+    if (recording_start((struct input){fd}, "old.pgr", &recording, err) < 0)
         return -1;
     while ((status = recording_next(recording, &interval, err)) > 0)
         usage_add(total, interval);

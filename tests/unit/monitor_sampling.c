@@ -10,9 +10,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/random.h"
-#include "monitor/disk_stack.h"
+#include "monitor/procfs.h"
 #include "monitor/recording_writer.h"
-#include "monitor/schedule.h"
 
 #define MS UINT64_C(1000000)
 

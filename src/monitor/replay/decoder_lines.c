@@ -3,28 +3,33 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "monitor/recording_format.h"
 #include "monitor/replay/decoder.h"
-#include "monitor/replay/log_lines.h"
-#include "monitor/replay/snapshot_line.h"
 #include "result/fields.h"
 
 struct lines_state {
-    struct log_lines lines;
+    struct input *input;
+    uint64_t line_number;
     struct line_columns columns;
     bool disks_chosen, saw_end;
     json_t *beneath;
     int64_t first_ns, latest_ns;
 };
 
-/* A brace, after nothing but blanks, byte-order marks and the zeros of UTF-16. */
-static bool recognises(const char *data, size_t size)
+/* Gives 1 and the next line that is not blank, with a NUL after it; 0 at the end; or -1. */
+static int next_line(struct lines_state *state, struct input_line *line, struct error *err)
 {
-    static const char lead[] = " \t\r\n\xef\xbb\xbf\xfe\xff";
-    size_t at = 0;
-    while (at < size && memchr(lead, data[at], sizeof lead))
-        at++;
-    return at < size && data[at] == '{';
+    do {
+        int status = input_line(state->input, 0, RECORDING_LINE_LIMIT, line, err);
+        if (status <= 0)
+            return status;
+        state->line_number++;
+        if (line->length > RECORDING_LINE_LIMIT)
+            return error_set(err, ERR_INPUT, "line %" PRIu64 " is longer than the limit of %s",
+                             state->line_number, format_size(RECORDING_LINE_LIMIT).s);
+        line->text[line->length] = '\0';
+        input_consume(state->input, line->length + line->ending);
+    } while (strspn(line->text, " \t") == line->length);
+    return 1;
 }
 
 static int read_columns(struct line_columns *columns, const json_t *fields, struct error *err)
@@ -79,18 +84,22 @@ static int read_header(struct lines_state *state, const json_t *header, const ch
     return read_columns(&state->columns, json_object_get(header, "fields"), err);
 }
 
-static int start(void *context, struct log_input *input, struct recording_facts *facts,
+static int start(void *context, struct input *input, struct recording_facts *facts,
                  struct error *err)
 {
     struct lines_state *state = context;
-    char *line;
-    size_t length;
-    log_lines_start(&state->lines, input);
-    int status = log_lines_next(&state->lines, &line, &length, err);
-    if (status <= 0)
-        return status < 0 ? -1 : error_set(err, ERR_INPUT, "it has no header");
-    json_t *header = json_loadb(line, length, 0, NULL);
-    status = read_header(state, header, line, facts, err);
+    struct input_line line;
+    state->input = input;
+    if (input_start_text(input, err) < 0)
+        return -1;
+    input->window.data[input->window.size] = '\0';
+    if (input->window.data[strspn(input->window.data, " \t\r\n")] != '{')
+        return error_set(err, ERR_INPUT,
+                         "it is not a recording of mb or PerfMonger, or its start is damaged");
+    if (next_line(state, &line, err) < 0)
+        return -1;
+    json_t *header = json_loadb(line.text, line.length, 0, NULL);
+    int status = read_header(state, header, line.text, facts, err);
     json_decref(header);
     return status;
 }
@@ -101,7 +110,7 @@ static int accept_snapshot(struct lines_state *state, struct snapshot *snapshot,
     if (snapshot->elapsed_ns < state->latest_ns)
         return error_set(err, ERR_INPUT,
                          "line %" PRIu64 " is out of order: its time runs backwards",
-                         state->lines.number);
+                         state->line_number);
     state->latest_ns = snapshot->elapsed_ns;
     if (is_first)
         state->first_ns = snapshot->elapsed_ns;
@@ -115,36 +124,33 @@ static int next(void *context, struct snapshot *snapshot, struct recording_facts
                 struct error *err)
 {
     struct lines_state *state = context;
-    char *line;
-    size_t length;
+    struct input_line line;
     int status;
     /* It reads on after the end mark, because gzip checks its data only at the very end. */
-    while ((status = log_lines_next(&state->lines, &line, &length, err)) > 0) {
+    while ((status = next_line(state, &line, err)) > 0) {
         if (state->saw_end)
             return error_set(err, ERR_INPUT,
                              "line %" PRIu64
                              " follows the end; keep each recording in a file of its own",
-                             state->lines.number);
+                             state->line_number);
         beneath_share(&snapshot->beneath, state->beneath);
         struct error problem;
-        status = snapshot_line_parse(line, length, &state->columns, snapshot, &problem);
+        status = snapshot_line_parse(line.text, line.length, &state->columns, snapshot, &problem);
         if (status > 0)
             return accept_snapshot(state, snapshot, facts->snapshots == 0, err);
-        if (status < 0 && !state->lines.unterminated)
-            return error_set(err, ERR_INPUT, "line %" PRIu64 " is damaged: %s", state->lines.number,
+        if (status < 0 && line.ending)
+            return error_set(err, ERR_INPUT, "line %" PRIu64 " is damaged: %s", state->line_number,
                              problem.message);
         state->saw_end = status == 0;
     }
-    facts->ending =
-        state->saw_end && !state->lines.input->cut_short ? ENDING_WHOLE : ENDING_MISSING;
+    facts->ending = state->saw_end && !state->input->cut_short ? ENDING_WHOLE : ENDING_MISSING;
     return status;
 }
 
 static void release(void *context)
 {
     struct lines_state *state = context;
-    log_lines_free(&state->lines);
     json_decref(state->beneath);
 }
 
-const struct decoder decoder_lines = {recognises, sizeof(struct lines_state), start, next, release};
+const struct decoder decoder_lines = {sizeof(struct lines_state), start, next, release};

@@ -5,7 +5,6 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "monitor/replay/decoder.h"
-#include "monitor/replay/pgr_record.h"
 #include "result/fields.h"
 
 #define HOSTNAME_BYTES 256
@@ -18,14 +17,6 @@ struct pgr_state {
     double ticks;
     size_t cpus;
 };
-
-static bool recognises(const char *data, size_t size)
-{
-    static const char first_type[] = "\x0c"
-                                     "CommonHeader";
-    return memmem(data, size < DECODER_SNIFF_BYTES ? size : DECODER_SNIFF_BYTES, first_type,
-                  strlen(first_type));
-}
 
 static void read_common_header(struct pgr_state *state, int type, struct recording_facts *facts)
 {
@@ -76,7 +67,7 @@ static void read_linux_header(struct pgr_state *state, int type, struct recordin
     }
 }
 
-static int start(void *context, struct log_input *input, struct recording_facts *facts,
+static int start(void *context, struct input *input, struct recording_facts *facts,
                  struct error *err)
 {
     static void (*const readers[])(struct pgr_state *, int, struct recording_facts *) = {
@@ -156,4 +147,4 @@ static void release(void *context)
     json_decref(state->beneath);
 }
 
-const struct decoder decoder_pgr = {recognises, sizeof(struct pgr_state), start, next, release};
+const struct decoder decoder_pgr = {sizeof(struct pgr_state), start, next, release};

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "monitor/recording_format.h"
+#include "monitor/replay/recording.h"
 
 #define DEPTH_LIMIT 32
 #define LONGEST_NUMBER_BYTES 9
@@ -234,31 +234,31 @@ int gob_check(struct gob *gob, struct error *err)
 
 static int next_message(struct gob *gob, struct error *err)
 {
-    struct log_input *input = gob->input;
-    log_input_consume(input, gob->message_bytes);
+    struct input *input = gob->input;
+    input_consume(input, gob->message_bytes);
     gob->offset += gob->message_bytes;
     gob->message_bytes = 0;
-    if (log_input_need(input, LONGEST_NUMBER_BYTES, err) < 0)
+    if (input_need(input, LONGEST_NUMBER_BYTES, err) < 0)
         return -1;
-    gob->torn = input->size > 0 || input->cut_short;
-    gob->at = (const unsigned char *)input->data;
-    gob->end = gob->at + input->size;
+    gob->torn = input->window.size > 0 || input->cut_short;
+    gob->at = (const unsigned char *)input->window.data;
+    gob->end = gob->at + input->window.size;
     uint64_t length = read_unsigned(gob);
-    if (gob->problem && input->size < LONGEST_NUMBER_BYTES)
+    if (gob->problem && input->window.size < LONGEST_NUMBER_BYTES)
         return 0;
     if (length > RECORDING_LINE_LIMIT)
         gob_complain(gob, "a record is longer than the limit of 32 MiB");
     if (gob->problem)
         return gob_check(gob, err);
 
-    size_t prefix = (size_t)(gob->at - (const unsigned char *)input->data);
-    if (log_input_need(input, prefix + length, err) < 0)
+    size_t prefix = (size_t)(gob->at - (const unsigned char *)input->window.data);
+    if (input_need(input, prefix + length, err) < 0)
         return -1;
-    if (input->size < prefix + length)
+    if (input->window.size < prefix + length)
         return 0;
     gob->torn = false;
     gob->message_bytes = prefix + length;
-    gob->at = (const unsigned char *)input->data + prefix;
+    gob->at = (const unsigned char *)input->window.data + prefix;
     gob->end = gob->at + length;
     return 1;
 }

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "monitor/replay/log_input.h"
+#include "base/input.h"
 
 #define GOB_TYPE_LIMIT 1024
 #define GOB_FIELD_LIMIT 256
@@ -34,7 +34,7 @@ struct gob_type {
 
 /* Zero it, and set `input`. */
 struct gob {
-    struct log_input *input;
+    struct input *input;
     struct gob_type types[GOB_TYPE_LIMIT];
     const unsigned char *at, *end; /* the rest of the message */
     uint64_t offset;               /* of the message, in the unpacked stream */

@@ -1,6 +1,6 @@
 /* PerfMonger's structures, matched by the names of their fields: files of different ages have
  * different ones, and in different places. */
-#include "monitor/replay/pgr_record.h"
+#include "monitor/replay/decoder.h"
 
 #include <stdio.h>
 #include <string.h>

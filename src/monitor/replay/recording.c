@@ -1,18 +1,17 @@
 /* Picks the decoder for a file, and turns its snapshots into intervals. */
 #include "monitor/replay/recording.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "monitor/replay/decoder.h"
 
+#define SNIFF_BYTES 64
+
 struct recording {
     char *name;
-    int fd;
-    struct log_input input;
+    struct input input;
     const struct decoder *decoder;
     void *state;
     struct recording_facts facts;
@@ -22,29 +21,26 @@ struct recording {
 
 static int start_decoder(struct recording *recording, struct error *err)
 {
-    static const struct decoder *const decoders[] = {&decoder_pgr, &decoder_lines};
-    struct log_input *input = &recording->input;
-    if (log_input_open(input, recording->fd, err) < 0 ||
-        log_input_need(input, DECODER_SNIFF_BYTES, err) < 0)
+    static const char pgr_first_type[] = "\014CommonHeader";
+    const struct input_window *head = &recording->input.window;
+    if (input_need(&recording->input, SNIFF_BYTES, err) < 0)
         return -1;
-    if (input->size == 0)
+    if (head->size == 0)
         return error_set(err, ERR_INPUT, "it is empty; make a recording with mb record");
-    for (size_t i = 0; i < COUNT_OF(decoders); i++) {
-        if (decoders[i]->recognises(input->data, input->size)) {
-            recording->decoder = decoders[i];
-            recording->state = alloc_zeroed(1, decoders[i]->state_bytes);
-            return decoders[i]->start(recording->state, input, &recording->facts, err);
-        }
-    }
-    return error_set(err, ERR_INPUT,
-                     "it is not a recording of mb or PerfMonger, or its start is damaged");
+    bool is_pgr = memmem(head->data, head->size < SNIFF_BYTES ? head->size : SNIFF_BYTES,
+                         pgr_first_type, strlen(pgr_first_type));
+    recording->decoder = is_pgr ? &decoder_pgr : &decoder_lines;
+    recording->state = alloc_zeroed(1, recording->decoder->state_bytes);
+    return recording->decoder->start(recording->state, &recording->input, &recording->facts, err);
 }
 
-int recording_open_fd(int fd, const char *name, struct recording **opened, struct error *err)
+int recording_start(struct input input, const char *name, struct recording **opened,
+                    struct error *err)
 {
     struct recording *recording = alloc_zeroed(1, sizeof *recording);
     recording->name = alloc_string(name);
-    recording->fd = fd;
+    recording->input = input;
+    recording->input.may_be_cut = true;
     if (start_decoder(recording, err) < 0) {
         recording_close(recording);
         return error_prefix(err, "%s", name);
@@ -55,11 +51,10 @@ int recording_open_fd(int fd, const char *name, struct recording **opened, struc
 
 int recording_open(const char *path, struct recording **opened, struct error *err)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_errno(err, ERR_INPUT, "cannot open %s", path);
-    return recording_open_fd(fd, is_stdin ? "standard input" : path, opened, err);
+    struct input input;
+    if (input_open(&input, path, err) < 0)
+        return -1;
+    return recording_start(input, input_name(path), opened, err);
 }
 
 int recording_next(struct recording *recording, const struct usage **interval, struct error *err)
@@ -96,8 +91,7 @@ void recording_close(struct recording *recording)
     if (recording->decoder)
         recording->decoder->release(recording->state);
     free(recording->state);
-    log_input_close(&recording->input);
-    close(recording->fd);
+    input_close(&recording->input);
     snapshot_free(&recording->snapshots[0]);
     snapshot_free(&recording->snapshots[1]);
     usage_free(&recording->interval);

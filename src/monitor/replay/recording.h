@@ -2,8 +2,14 @@
 #ifndef MB_MONITOR_REPLAY_RECORDING_H
 #define MB_MONITOR_REPLAY_RECORDING_H
 
-#include "base/error.h"
+#include "base/input.h"
 #include "monitor/usage.h"
+
+/* mb-recording(5) describes the format. */
+#define RECORDING_FORMAT "mb-recording"
+#define RECORDING_VERSION 1
+/* Of a line, or of one message of a PerfMonger file. */
+#define RECORDING_LINE_LIMIT (32 * MIB)
 
 enum recording_ending {
     ENDING_WHOLE,
@@ -22,8 +28,9 @@ struct recording;
 
 /* The path "-" is standard input. Errors name the file. */
 int recording_open(const char *path, struct recording **recording, struct error *err);
-/* The same from a descriptor, which it takes over. */
-int recording_open_fd(int fd, const char *name, struct recording **recording, struct error *err);
+/* The same from an open input, which it takes over. */
+int recording_start(struct input input, const char *name, struct recording **recording,
+                    struct error *err);
 /* Gives 1 and an interval that is valid until the next call, 0 at the end, or -1. */
 int recording_next(struct recording *recording, const struct usage **interval, struct error *err);
 const struct recording_facts *recording_facts(const struct recording *recording);

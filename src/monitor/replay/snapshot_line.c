@@ -1,6 +1,6 @@
 /* A scanner for the rows of whole numbers that make up nearly all of a recording: a day of a large
  * machine has 10^8 of them, too many for a jansson tree. All else is handed to jansson. */
-#include "monitor/replay/snapshot_line.h"
+#include "monitor/replay/decoder.h"
 
 #include <string.h>
 
