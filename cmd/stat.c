@@ -1,32 +1,44 @@
 /* mb stat: the time and the counters of any command, and what the whole system did meanwhile. */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/measure.h"
 #include "cmd/cli/sampling.h"
+#include "cmd/cli/target_options.h"
 #include "machine/describe.h"
 #include "process/stat.h"
 #include "report/monitor/perfmonger.h"
+#include "report/text_breakdown.h"
 #include "result/json.h"
 
 #define PERFMONGER_LOG "perfmonger.pgr"
+
+enum {
+    KEY_PER_CPU = CLI_FIRST_KEY,
+    KEY_PER_PROCESS
+};
 
 struct stat_options {
     struct measure_options meter;
     struct sampling_options sampling;
     char **command;
-    pid_t pid;
+    struct target_choice target;
+    double interval_s;
+    const char *itemise; /* --per-cpu, --per-process or NULL */
 };
 
 static const struct argp_option option_table[] = {
-    {"pid", 'p', "PID", 0,
-     "Count this running process, until it ends, COMMAND ends, --timeout passes or Ctrl-C"},
+    {.doc = "Breaking the counts down:", .group = 5},
+    {"interval-print", 'I', "TIME", 0,
+     "Print the counts this often, such as 1s. A bare number is milliseconds, as in perf stat"},
+    {"per-cpu", KEY_PER_CPU, NULL, 0, "Count each CPU apart, with -a, -C or --cgroup"},
+    {"per-process", KEY_PER_PROCESS, NULL, 0, "Count each process apart, with -p or --cgroup"},
     {0},
 };
 
@@ -53,19 +65,49 @@ static void refuse_saving_over(const char *path, char *const command[])
             cli_refuse("-o %s would replace a file that the command names; save to another", path);
 }
 
+static void refuse_target_contradictions(const struct stat_options *options)
+{
+    const struct target_choice *target = &options->target;
+    const char *option = target_option_name(target);
+    if (options->meter.run.repeat > 1)
+        cli_refuse("%s and --repeat contradict each other: what is already running cannot be "
+                   "repeated. -I divides the run into intervals",
+                   option);
+    if (options->command && options->sampling.sampling.timeout_s > 0)
+        cli_refuse("with %s, --timeout and a command both say how long to count; choose one",
+                   option);
+    if (options->meter.counters == COUNTERS_SIMULATED)
+        cli_refuse("%s and --counters simulated contradict each other: callgrind must start the "
+                   "command itself",
+                   option);
+}
+
+static void refuse_breakdown_contradictions(const struct stat_options *options)
+{
+    const struct target_choice *target = &options->target;
+    enum counter_policy policy = options->meter.counters;
+    if (target->by_process && (target->cpus.count || !(target->pids.count || target->cgroup)))
+        cli_refuse("--per-process needs -p or --cgroup, without -C");
+    if (options->itemise && !target->by_process &&
+        (!target_is_chosen(target) || target->pids.count))
+        cli_refuse("--per-cpu needs -a, -C or --cgroup");
+    if (options->interval_s > 0 && options->meter.run.repeat > 1)
+        cli_refuse("-I and --repeat contradict each other; choose one");
+    if ((options->itemise || options->interval_s > 0) &&
+        (policy == COUNTERS_OFF || policy == COUNTERS_SIMULATED))
+        cli_refuse("%s and --counters %s contradict each other; choose one",
+                   options->itemise ? options->itemise : "-I", counter_policy_names[policy]);
+}
+
 static void refuse_contradictions(const struct stat_options *options)
 {
     const struct measure_options *meter = &options->meter;
     const char *log = options->sampling.log.path;
-    if (!options->command && !options->pid)
-        cli_refuse("name a command, as in 'mb stat -- ls -l', or a process with -p PID");
-    if (options->pid && meter->run.repeat > 1)
-        cli_refuse("-p and --repeat contradict each other: a running process cannot be repeated");
-    if (options->pid && options->command && options->sampling.sampling.timeout_s > 0)
-        cli_refuse("with -p, --timeout and a command both say how long to count; choose one");
-    if (meter->counters == COUNTERS_SIMULATED && options->pid)
-        cli_refuse("-p and --counters simulated contradict each other: callgrind must start the "
-                   "command itself");
+    if (target_is_chosen(&options->target))
+        refuse_target_contradictions(options);
+    else if (!options->command)
+        cli_refuse("name a command, as in 'mb stat -- ls -l', or a target with -p, --cgroup or -a");
+    refuse_breakdown_contradictions(options);
     if (meter->counters == COUNTERS_SIMULATED &&
         (meter->monitor_s > 0 || options->sampling.first_option))
         cli_refuse("--%s and --counters simulated contradict each other: it would watch callgrind, "
@@ -80,6 +122,17 @@ static void refuse_contradictions(const struct stat_options *options)
         refuse_saving_over(meter->output.path, options->command);
 }
 
+static double parse_interval(const char *text)
+{
+    double ms;
+    if (parse_real(text, &ms, &(struct error){0}) < 0)
+        return cli_seconds("-I", text, 0.01, 86400);
+    if (!(ms >= 10 && ms <= 86400e3))
+        cli_refuse(
+            "-I takes milliseconds, from 10 up to a day, or a time with its unit, such as 1s");
+    return ms / 1000;
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
     struct stat_options *options = state->input;
@@ -87,11 +140,15 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->meter;
         state->child_inputs[1] = &options->sampling;
+        state->child_inputs[2] = &options->target;
         return 0;
-    case 'p':
-        if (options->pid)
-            cli_refuse("-p is given twice; mb stat counts one process");
-        options->pid = (pid_t)cli_count("--pid", arg, 1, INT_MAX);
+    case 'I':
+        options->interval_s = parse_interval(arg);
+        return 0;
+    case KEY_PER_CPU:
+    case KEY_PER_PROCESS:
+        cli_exclusive(&options->itemise, key == KEY_PER_CPU ? "--per-cpu" : "--per-process");
+        options->target.by_process = key == KEY_PER_PROCESS;
         return 0;
     case ARGP_KEY_ARG:
         options->command = &state->argv[state->next - 1];
@@ -103,12 +160,16 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 }
 
 static const struct argp_child children[] = {
-    {&meter_argp, 0, "Counting:", 10}, {&recording_argp, 0, "The system summary:", 20}, {0}};
+    {&meter_argp, 0, "Counting:", 10},
+    {&recording_argp, 0, "The system summary:", 20},
+    {&target_argp, 0, "Targets, counted until they end, COMMAND ends, -t passes or Ctrl-C:", 1},
+    {0}};
 static const struct argp stat_argp = {
-    option_table, parse_option, "[--] COMMAND [ARGUMENT...]\n-p PID [-- COMMAND...]",
-    "Times a command and its children, and counts what they did. The command keeps its input, "
-    "output and exit status. The report goes to stderr, and with -o to a file as JSON. --json and "
-    "--format, which here also takes perfmonger, put it on stdout after the command's output.",
+    option_table, parse_option, "[--] COMMAND [ARGUMENT...]\nTARGET [-- COMMAND...]",
+    "Times a command and its children, or a server that is already running, and counts what they "
+    "did.\vThe command keeps its input, output and exit status, and the report goes to stderr. "
+    "-o FILE saves the JSON apart from the command's output. --json and --format print the report "
+    "on stdout, after that output.",
     children};
 
 /* PerfMonger always logs, and overwrites the last log. That one is kept here. */
@@ -168,12 +229,30 @@ static int emit(const struct output_options *output, struct document *document,
     return emitted > ERR_CHECK ? emitted : code;
 }
 
+static void print_interval(const struct result *result, const struct series *series, void *context)
+{
+    struct terminal terminal = terminal_on(stderr, false);
+    text_interval(&terminal, series, series->row_count - 1,
+                  json_object_get(result->params, "events"), context);
+}
+
+static int open_target(const struct stat_options *options, struct target *target, struct error *err)
+{
+    if (target_resolve(&options->target, target, err) < 0)
+        return -1;
+    if (options->itemise && !options->target.by_process && target->why_not_whole)
+        return error_set(err, ERR_MACHINE, "cannot count %s by CPU: %s", target->cgroup_folder,
+                         target->why_not_whole);
+    return 0;
+}
+
 static int check_and_run(const struct stat_options *options, const struct stat_request *request,
                          struct document *document)
 {
     const struct output_options *output = &options->meter.output;
     struct error err;
-    if (stat_check(request, &err) < 0)
+    if (stat_check(request, &err) < 0 ||
+        (request->target && open_target(options, request->target, &err) < 0))
         return cli_fail(&err);
     if (options->meter.dry_run) {
         if (output->format != FORMAT_JSON)
@@ -216,9 +295,16 @@ static int run(int argc, char **argv)
     if (counter_plan_new(options.meter.counters, options.meter.events, &counters, &err) < 0) {
         code = cli_fail(&err);
     } else {
+        struct target target = {0};
+        size_t columns_shown = 0;
+        struct intervals intervals = {(uint64_t)(options.interval_s * NS_PER_S),
+                                      options.meter.output.quiet ? NULL : print_interval,
+                                      &columns_shown};
         struct stat_request request = {
             .command = options.command,
-            .pid = options.pid,
+            .target = target_is_chosen(&options.target) ? &target : NULL,
+            .intervals = options.interval_s > 0 ? &intervals : NULL,
+            .itemise = options.itemise,
             .repeat = options.meter.run.repeat ? options.meter.run.repeat : 1,
             .counters = counters,
             .sampling = &options.sampling.sampling,
@@ -228,8 +314,10 @@ static int run(int argc, char **argv)
         struct document *document = output_new_document(&options.meter.output);
         code = check_and_run(&options, &request, document);
         document_free(document);
+        target_free(&target);
         counter_plan_free(counters);
     }
+    target_options_free(&options.target);
     sampling_options_free(&options.sampling);
     measure_options_free(&options.meter);
     return code;

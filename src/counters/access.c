@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "counters/event.h"
 
 struct access access_probe(void)
 {
@@ -19,6 +18,12 @@ struct access access_probe(void)
         access.error = event_try(&clock);
     }
     return access;
+}
+
+int access_probe_target(struct event_target target)
+{
+    struct event clock = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_TASK_CLOCK}};
+    return event_try_on(&clock, target);
 }
 
 bool access_paranoid(long *level)

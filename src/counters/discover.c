@@ -62,6 +62,9 @@ static void add_core(struct counter_plan *plan, const struct cpu_identity *cpu, 
 
     struct core *core = plan_add_core(plan, family, pmu, (uint32_t)type);
     core->conditions = conditions;
+    char cpus[4096];
+    if (hybrid && file_line(cpus, sizeof(cpus), PMU_FOLDER "/%s/cpus", pmu))
+        parse_id_list(cpus, &core->cpus, &(struct error){0});
     for (unsigned i = 0; i < core->event_count && hybrid; i++)
         if (core->events[i].traits & EVENT_GENERIC)
             core->events[i].config[0] |= type << HYBRID_TYPE_SHIFT;

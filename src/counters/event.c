@@ -56,8 +56,13 @@ static int open_event(const struct event *event, struct event_target target, int
         .exclude_kernel = event->scope == SCOPE_USER,
         .exclude_hv = event->scope != SCOPE_BOTH,
     };
-    return (int)syscall(SYS_perf_event_open, &attr, target.thread, -1, leader,
-                        PERF_FLAG_FD_CLOEXEC);
+    int whom = target.kind == ON_THREAD ? target.thread
+               : target.kind == ON_CPU  ? -1
+                                        : target.cgroup_fd;
+    int cpu = target.kind == ON_THREAD ? -1 : (int)target.cpu;
+    unsigned long flags =
+        PERF_FLAG_FD_CLOEXEC | (target.kind == ON_CGROUP ? PERF_FLAG_PID_CGROUP : 0);
+    return (int)syscall(SYS_perf_event_open, &attr, whom, cpu, leader, flags);
 }
 
 int group_open(struct open_group *group, const struct event_list *events,
@@ -82,8 +87,13 @@ int group_open(struct open_group *group, const struct event_list *events,
 
 int event_try(struct event *event)
 {
+    return event_try_on(event, (struct event_target){0});
+}
+
+int event_try_on(struct event *event, struct event_target target)
+{
     struct open_group group;
-    int error = group_open(&group, &(struct event_list){{event}, 1}, (struct event_target){0});
+    int error = group_open(&group, &(struct event_list){{event}, 1}, target);
     group_close(&group);
     return error;
 }

@@ -42,10 +42,18 @@ int event_list_find(const struct event_list *list, const struct event *event);
 /* Adds it unless it is there. False when the list is full. */
 bool event_list_add(struct event_list *list, struct event *event);
 
+/* All zeros is the calling thread. */
 struct event_target {
-    pid_t thread;  /* 0 for the calling one */
+    enum {
+        ON_THREAD,
+        ON_CPU,   /* everything that runs on one CPU */
+        ON_CGROUP /* a cgroup's tasks, while they run on one CPU */
+    } kind;
+    pid_t thread;
     bool children; /* also the threads and processes that it starts from now on */
     bool on_exec;  /* starts to count by itself when the thread calls exec */
+    unsigned cpu;
+    int cgroup_fd;
 };
 
 struct raw_reading {
@@ -64,6 +72,7 @@ int group_open(struct open_group *group, const struct event_list *events,
                struct event_target target);
 int group_read(const struct open_group *group, struct raw_reading *reading);
 int event_try(struct event *event);
+int event_try_on(struct event *event, struct event_target target);
 
 void group_enable(const struct open_group *group);
 void group_disable(const struct open_group *group);

@@ -252,6 +252,7 @@ void counter_plan_free(struct counter_plan *plan)
         for (unsigned i = 0; i < core->event_count; i++)
             free(core->events[i].problem);
         free(core->problem);
+        free(core->cpus.ids);
     }
     for (int i = 0; i < SOFTWARE_COUNT; i++)
         free(plan->software[i].problem);

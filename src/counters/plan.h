@@ -2,6 +2,7 @@
 #ifndef MB_COUNTERS_PLAN_H
 #define MB_COUNTERS_PLAN_H
 
+#include "base/units.h"
 #include "counters/access.h"
 #include "counters/catalog.h"
 #include "counters/counters.h"
@@ -19,6 +20,7 @@
 struct core {
     char pmu[64];
     uint32_t type;
+    struct id_list cpus; /* of this kind; empty if the machine has only one kind */
     const struct family *family;
     unsigned conditions;
     char *problem; /* why it counts nothing at all, or NULL */

@@ -20,13 +20,20 @@ struct member {
     struct open_group open;
     struct raw_reading last, change;
     bool wanted, active;
+    bool absent; /* the set is of one CPU, which is another kind of core */
     int error;
 };
 
 struct counter_set {
     const struct counter_plan *plan;
+    bool on_one_cpu;
     struct member members[]; /* one for each group of the plan */
 };
+
+static bool is_counting(const struct member *member)
+{
+    return member->active && !member->error && !member->absent;
+}
 
 enum subject {
     SUBJECT_SELF,
@@ -42,20 +49,27 @@ static bool is_wanted(const struct counter_plan *plan, enum group_kind kind, enu
     if (kind == GROUP_USAGE && !plan->access.kernel_error)
         return false;
     if (kind == GROUP_SOFTWARE)
-        return !plan->access.kernel_error || subject == SUBJECT_STRANGER;
+        return !plan->access.kernel_error || subject != SUBJECT_SELF;
     return kind == GROUP_PERF || subject == SUBJECT_SELF;
 }
 
+static bool core_has_cpu(const struct core *core, unsigned cpu)
+{
+    for (size_t i = 0; i < core->cpus.count; i++)
+        if (core->cpus.ids[i] == cpu)
+            return true;
+    return core->cpus.count == 0;
+}
+
 static int open_member(struct member *member, const struct group *group, enum subject subject,
-                       pid_t thread)
+                       struct event_target target)
 {
     member->wanted = true;
     member->active = subject == SUBJECT_CHILD;
     if (group->kind == GROUP_SIMULATED)
         simulator_join();
-    if (group->kind != GROUP_PERF && group->kind != GROUP_SOFTWARE)
+    if (member->absent || (group->kind != GROUP_PERF && group->kind != GROUP_SOFTWARE))
         return 0;
-    struct event_target target = {thread, subject >= SUBJECT_CHILD, subject == SUBJECT_CHILD};
     member->error = group_open(&member->open, &group->events, target);
     if (!member->error && group->core == NO_CORE && subject != SUBJECT_CHILD)
         group_enable(&member->open);
@@ -64,11 +78,12 @@ static int open_member(struct member *member, const struct group *group, enum su
 
 /* The kernel gives the PMU to groups in the order of their opening, so those whose turn comes
  * before `first_turn` wait for a second round. Returns the last errno. */
-static int open_set(const struct counter_plan *plan, enum subject subject, pid_t thread,
-                    unsigned first_turn, struct counter_set **set)
+static int open_set(const struct counter_plan *plan, enum subject subject,
+                    struct event_target target, unsigned first_turn, struct counter_set **set)
 {
     *set = alloc_isolated(1, sizeof(**set) + plan->group_count * sizeof(struct member));
     (*set)->plan = plan;
+    (*set)->on_one_cpu = target.kind != ON_THREAD;
     int last_error = 0;
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < plan->group_count; i++) {
@@ -77,7 +92,10 @@ static int open_set(const struct counter_plan *plan, enum subject subject, pid_t
                 group->core != NO_CORE && group->turn < first_turn % plan->cores[group->core].turns;
             if (waits != round || !is_wanted(plan, group->kind, subject))
                 continue;
-            int error = open_member(&(*set)->members[i], group, subject, thread);
+            struct member *member = &(*set)->members[i];
+            member->absent = (*set)->on_one_cpu && group->core != NO_CORE &&
+                             !core_has_cpu(&plan->cores[group->core], target.cpu);
+            int error = open_member(member, group, subject, target);
             last_error = error ? error : last_error;
         }
     }
@@ -98,30 +116,53 @@ static int insist_if_required(int error, struct counter_set **set, struct error 
 
 int counter_set_open(const struct counter_plan *plan, struct counter_set **set, struct error *err)
 {
-    return insist_if_required(open_set(plan, SUBJECT_SELF, 0, 0, set), set, err);
+    return insist_if_required(open_set(plan, SUBJECT_SELF, (struct event_target){0}, 0, set), set,
+                              err);
 }
 
 int counter_set_open_sleeper(const struct counter_plan *plan, struct counter_set **set,
                              struct error *err)
 {
     enum subject subject = plan->usage_has_migrations ? SUBJECT_SLEEPER : SUBJECT_SELF;
-    return insist_if_required(open_set(plan, subject, 0, 0, set), set, err);
+    return insist_if_required(open_set(plan, subject, (struct event_target){0}, 0, set), set, err);
 }
 
 int counter_set_open_child(const struct counter_plan *plan, pid_t child, unsigned run,
                            struct counter_set **set, struct error *err)
 {
-    return insist_if_required(open_set(plan, SUBJECT_CHILD, child, run, set), set, err);
+    struct event_target target = {.thread = child, .children = true, .on_exec = true};
+    return insist_if_required(open_set(plan, SUBJECT_CHILD, target, run, set), set, err);
 }
 
-int counter_set_open_thread(const struct counter_plan *plan, pid_t thread, struct counter_set **set)
+int counter_set_attach(const struct counter_plan *plan, struct event_target target,
+                       struct counter_set **set)
 {
-    int error = open_set(plan, SUBJECT_STRANGER, thread, 0, set);
+    int error = open_set(plan, SUBJECT_STRANGER, target, 0, set);
     if (error) {
         counter_set_close(*set);
         *set = NULL;
     }
     return error;
+}
+
+json_t *counter_plan_requested(const struct counter_plan *plan)
+{
+    json_t *names = json_array();
+    for (int i = 0; i < CATALOG_SIZE; i++)
+        if (plan->asked_for[i])
+            json_array_append_new(names, json_text(catalog[i].metric.name));
+    for (size_t i = 0; i < plan->request_count; i++)
+        json_array_append_new(names, json_text(plan->requests[i].name));
+    return names;
+}
+
+size_t counter_set_descriptors(const struct counter_plan *plan)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->group_count; i++)
+        if (is_wanted(plan, plan->groups[i].kind, SUBJECT_STRANGER))
+            count += plan->groups[i].events.count;
+    return count;
 }
 
 void counter_set_close(struct counter_set *set)
@@ -173,6 +214,16 @@ void counter_totals_add_usage(struct counter_totals *totals, const struct rusage
     }
 }
 
+void counter_totals_set_task_clock(struct counter_totals *totals, double busy_ns)
+{
+    for (size_t g = 0; g < totals->plan->group_count; g++) {
+        const struct group *group = &totals->plan->groups[g];
+        if (group->kind == GROUP_SOFTWARE)
+            totals->readings[group->first_reading + SOFTWARE_TASK_CLOCK] =
+                (struct reading){busy_ns, .taken = true};
+    }
+}
+
 /* Hardware groups come last in a plan, so they start last and stop first, and count the least of
  * the others' system calls. */
 void counter_set_start(struct counter_set *set, unsigned pass)
@@ -183,7 +234,7 @@ void counter_set_start(struct counter_set *set, unsigned pass)
         struct member *member = &set->members[i];
         member->active = member->wanted && (group->core == NO_CORE || pass == ALL_PASSES ||
                                             pass % plan->cores[group->core].turns == group->turn);
-        if (!member->active || member->error)
+        if (!is_counting(member))
             continue;
         if (group->kind == GROUP_SIMULATED)
             simulator_start();
@@ -242,16 +293,13 @@ static void divide_time_among_cores(struct counter_set *set)
             set->members[i].change.enabled_ns = (uint64_t)(spent[plan->groups[i].core] * stretch);
 }
 
-void counter_set_stop(struct counter_set *set, struct counter_totals *into)
+void counter_set_collect(struct counter_set *set, struct counter_totals *into)
 {
     const struct counter_plan *plan = set->plan;
-    for (size_t i = plan->group_count; i-- > 0;)
-        if (set->members[i].active && !set->members[i].error && plan->groups[i].core != NO_CORE)
-            group_disable(&set->members[i].open);
     for (size_t i = 0; i < plan->group_count; i++)
-        if (set->members[i].active && !set->members[i].error)
+        if (is_counting(&set->members[i]))
             set->members[i].error = read_change(&plan->groups[i], &set->members[i]);
-    if (plan->core_count > 1)
+    if (plan->core_count > 1 && !set->on_one_cpu)
         divide_time_among_cores(set);
 
     for (size_t i = 0; i < plan->group_count; i++) {
@@ -262,6 +310,16 @@ void counter_set_stop(struct counter_set *set, struct counter_totals *into)
                         (struct reading){(double)member->change.counts[e],
                                          (double)member->change.enabled_ns,
                                          (double)member->change.running_ns, true, member->error});
-        member->active = false;
     }
+}
+
+void counter_set_stop(struct counter_set *set, struct counter_totals *into)
+{
+    const struct counter_plan *plan = set->plan;
+    for (size_t i = plan->group_count; i-- > 0;)
+        if (is_counting(&set->members[i]) && plan->groups[i].core != NO_CORE)
+            group_disable(&set->members[i].open);
+    counter_set_collect(set, into);
+    for (size_t i = 0; i < plan->group_count; i++)
+        set->members[i].active = false;
 }

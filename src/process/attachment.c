@@ -1,144 +1,267 @@
-/* Opens a counter set on each thread of a running process, and follows it in /proc. */
+/* Opens a counter set on each thread or CPU of a target, and keeps a sum for each process or CPU.
+ */
 #include "process/attachment.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
-#include "base/process.h"
-#include "base/units.h"
-#include "counters/event.h"
 #include "counters/set.h"
+#include "process/target_time.h"
+#include "result/json.h"
 
-/* Columns of /proc/PID/stat, as proc(5) numbers them. */
-enum {
-    STATE = 3,
-    USER_TICKS = 14,
-    SYS_TICKS,
-    CHILD_USER_TICKS,
-    CHILD_SYS_TICKS,
-    THREADS = 20,
-    BORN = 22,
+/* Looks between two readings of what vanishes with the target. */
+#define LOOKS_PER_READING 5
+
+/* A process or a CPU, in the order of the target's own list. */
+struct unit {
+    struct counter_set **sets;
+    size_t set_count;
+    struct counter_totals *totals;
 };
 
-struct process_state {
-    uint64_t user_ticks, sys_ticks, born;
-    bool ended;
+struct attachment {
+    const struct counter_plan *plan;
+    struct target *target;
+    struct unit *units;
+    size_t unit_count;
+    struct cpu_time first_time, last_time;
+    struct cpu_time *busy; /* of each CPU at the last collection; NULL for other targets */
+    double peak_bytes;
+    size_t looks;
 };
 
-static bool read_state(pid_t pid, struct process_state *state)
+/* ESRCH, a thread that has just ended, is no error. */
+static int open_set(struct attachment *attachment, struct unit *unit, struct event_target target)
 {
-    char line[1024], *at;
-    uint64_t columns[BORN + 1];
-    /* The name before the state is in brackets, and may hold anything. */
-    if (!file_line(line, sizeof(line), "/proc/%d/stat", pid) || !(at = strrchr(line, ')')) ||
-        strlen(at) < 3)
-        return false;
-    bool zombie = strchr("ZX", at[2]);
-    at += 3;
-    for (int i = STATE + 1; i <= BORN; i++)
-        columns[i] = strtoull(at, &at, 10);
-    /* A main thread that has left before the others is a zombie too. */
-    *state = (struct process_state){columns[USER_TICKS] + columns[CHILD_USER_TICKS],
-                                    columns[SYS_TICKS] + columns[CHILD_SYS_TICKS], columns[BORN],
-                                    zombie && columns[THREADS] <= 1};
-    return true;
+    struct counter_set *set;
+    int error = counter_set_attach(attachment->plan, target, &set);
+    if (!error)
+        APPEND(unit->sets, unit->set_count, set);
+    return error == ESRCH ? 0 : error;
 }
 
-int attachment_name(pid_t pid, char *name, size_t size, struct error *err)
-{
-    uint64_t process;
-    struct process_state state;
-    if (!file_line(name, size, "/proc/%d/comm", pid) || !read_state(pid, &state) || state.ended ||
-        !file_keyed_u64(&process, "Tgid", "/proc/%d/status", pid))
-        return error_set(err, ERR_INPUT, "no process %d is running", pid);
-    if (process != (uint64_t)pid)
-        return error_set(err, ERR_INPUT, "%d is a thread; its process is %d", pid, (int)process);
-    return 0;
-}
-
-static int refuse(pid_t pid, int error, struct error *err)
+static int refuse(const char *what, unsigned id, int error, struct error *err)
 {
     char *reason = error == EACCES
                        ? alloc_string("it is not yours to watch; run as its owner, or as root")
                        : event_explain(error);
-    error_record(err, ERR_MACHINE, "cannot count process %d: %s", pid, reason);
+    error_record(err, ERR_MACHINE, "cannot count %s %u: %s", what, id, reason);
     free(reason);
     return -1;
 }
 
 /* The threads are listed before any is opened: one that starts later inherits its parent's
  * counters, and must not get its own too. */
-static int open_threads(struct attachment *attachment, const struct counter_plan *plan,
-                        struct error *err)
+static int open_process(struct attachment *attachment, struct unit *unit, pid_t pid)
 {
-    struct dirent **threads = NULL;
-    int count = scandir(label_printf("/proc/%d/task", attachment->pid).s, &threads, NULL, NULL);
+    struct id_list threads = {0};
     int error = 0;
-    for (int i = 0; i < count; i++) {
-        pid_t thread = (pid_t)strtol(threads[i]->d_name, NULL, 10);
-        struct counter_set *set = NULL;
-        if (thread > 0 && (!error || error == ESRCH))
-            error = counter_set_open_thread(plan, thread, &set);
-        if (set)
-            APPEND(attachment->sets, attachment->set_count, set);
-        free(threads[i]);
-    }
-    free(threads);
-    if (error && error != ESRCH)
-        return refuse(attachment->pid, error, err);
-    return attachment->set_count
-               ? 0
-               : error_set(err, ERR_INPUT, "process %d has just ended", attachment->pid);
+    process_list_threads(pid, &threads);
+    for (size_t i = 0; i < threads.count && !error; i++)
+        error = open_set(attachment, unit,
+                         (struct event_target){.thread = (pid_t)threads.ids[i], .children = true});
+    free(threads.ids);
+    return error;
 }
 
-int attachment_start(struct attachment *attachment, const struct counter_plan *plan, pid_t pid,
-                     struct error *err)
+static int open_processes(struct attachment *attachment, struct result *result, struct error *err)
 {
-    struct process_state state;
-    *attachment = (struct attachment){pid, .peak_bytes = -1};
-    process_raise_descriptor_limit();
-    if (open_threads(attachment, plan, err) < 0)
-        return -1;
-    if (!read_state(pid, &state))
-        return error_set(err, ERR_INPUT, "process %d has just ended", pid);
-    attachment->born = state.born;
-    attachment->first_user_ticks = state.user_ticks;
-    attachment->first_sys_ticks = state.sys_ticks;
-    for (size_t i = 0; i < attachment->set_count; i++)
-        counter_set_start(attachment->sets[i], ALL_PASSES);
+    const struct target *target = attachment->target;
+    struct id_list threads = {0};
+    target_threads(target, &threads);
+    free(threads.ids);
+    /* An eighth more, for the threads that start meanwhile. */
+    size_t sets = threads.count + threads.count / 8, attached = 0, denied = 0;
+    if (descriptors_reserve(sets * counter_set_descriptors(attachment->plan), err) < 0)
+        return error_prefix(err, "cannot count %zu threads", threads.count);
+    pid_t first_denied = 0;
+    for (size_t i = 0; i < attachment->unit_count; i++) {
+        pid_t pid = target->processes.items[i].pid;
+        int error = open_process(attachment, &attachment->units[i], pid);
+        if (error && (error != EACCES || i < target->choice.pids.count))
+            return refuse("process", (unsigned)pid, error, err);
+        if (error && !denied++)
+            first_denied = pid;
+        attached += attachment->units[i].set_count;
+    }
+    if (denied && !attached)
+        return refuse("process", (unsigned)first_denied, EACCES, err);
+    if (denied)
+        result_warn(result, "processes_not_counted",
+                    "%zu of the %zu processes, such as %d, belong to another user and are not "
+                    "counted; run as root",
+                    denied, attachment->unit_count, first_denied);
+    return attached ? 0 : error_set(err, ERR_INPUT, "the target has just ended");
+}
+
+static int open_cpus(struct attachment *attachment, struct error *err)
+{
+    const struct target *target = attachment->target;
+    size_t count = target->cpus.count;
+    if (descriptors_reserve(count * counter_set_descriptors(attachment->plan), err) < 0)
+        return error_prefix(err, "cannot count on %zu CPUs", count);
+    if (target->kind == TARGET_CPUS)
+        attachment->busy = alloc_zeroed(count, sizeof(*attachment->busy));
+    for (size_t i = 0; i < count; i++) {
+        struct event_target where = {target->kind == TARGET_CPUS ? ON_CPU : ON_CGROUP,
+                                     .cpu = target->cpus.ids[i], .cgroup_fd = target->cgroup_fd};
+        int error = open_set(attachment, &attachment->units[i], where);
+        if (error)
+            return refuse("on CPU", where.cpu, error, err);
+    }
     return 0;
+}
+
+int attachment_open(const struct counter_plan *plan, struct target *target, struct result *result,
+                    struct attachment **attachment, struct error *err)
+{
+    bool by_process = target->kind == TARGET_PROCESSES;
+    size_t count = by_process ? target->processes.count : target->cpus.count;
+    struct attachment *made = *attachment = alloc_zeroed(1, sizeof(*made));
+    *made = (struct attachment){plan, target, alloc_zeroed(count, sizeof(struct unit)), count,
+                                .peak_bytes = NAN};
+    for (size_t i = 0; i < count; i++)
+        made->units[i].totals = counter_totals_new(plan);
+    return by_process ? open_processes(made, result, err) : open_cpus(made, err);
+}
+
+static void note_peak(struct attachment *attachment, const struct process_entry *process)
+{
+    uint64_t kib;
+    if (!process->ended && file_keyed_u64(&kib, "VmHWM", "/proc/%d/status", process->pid))
+        attachment->peak_bytes = fmax(attachment->peak_bytes, (double)(kib * KIB));
+}
+
+static void note_time(struct attachment *attachment)
+{
+    struct cpu_time now = target_time(attachment->target);
+    if (!isnan(now.user_s))
+        attachment->last_time = now;
+}
+
+uint64_t attachment_start(struct attachment *attachment)
+{
+    attachment->first_time = attachment->last_time = target_time(attachment->target);
+    if (attachment->busy)
+        target_time_by_cpu(attachment->target, attachment->busy);
+    /* Sets are later read in this order too, so each counts for the same length of time. */
+    uint64_t start_ns = clock_ns();
+    for (struct unit *unit = attachment->units; unit < attachment->units + attachment->unit_count;
+         unit++)
+        for (size_t i = 0; i < unit->set_count; i++)
+            counter_set_start(unit->sets[i], ALL_PASSES);
+    return start_ns;
 }
 
 bool attachment_look(struct attachment *attachment)
 {
-    struct process_state state;
-    uint64_t peak_kib;
-    if (!read_state(attachment->pid, &state) || state.born != attachment->born)
+    struct target *target = attachment->target;
+    if (target_has_ended(target))
         return false;
-    double ticks_per_s = (double)sysconf(_SC_CLK_TCK);
-    attachment->user_s = (double)(state.user_ticks - attachment->first_user_ticks) / ticks_per_s;
-    attachment->sys_s = (double)(state.sys_ticks - attachment->first_sys_ticks) / ticks_per_s;
-    if (file_keyed_u64(&peak_kib, "VmHWM", "/proc/%d/status", attachment->pid))
-        attachment->peak_bytes = (double)(peak_kib * KIB);
-    return !state.ended;
+    size_t reading = attachment->looks / LOOKS_PER_READING;
+    if (attachment->looks++ % LOOKS_PER_READING)
+        return true;
+    if (target->kind == TARGET_CGROUP)
+        note_time(attachment);
+    else if (target->kind == TARGET_PROCESSES)
+        note_peak(attachment, &target->processes.items[reading % target->processes.count]);
+    return true;
 }
 
-void attachment_stop(struct attachment *attachment, struct counter_totals *into)
+void attachment_collect(struct attachment *attachment, struct counter_totals *into)
 {
-    for (size_t i = 0; i < attachment->set_count; i++)
-        counter_set_stop(attachment->sets[i], into);
+    struct counter_totals *change = counter_totals_new(attachment->plan);
+    struct cpu_time *before = attachment->busy;
+    if (before) {
+        attachment->busy = alloc_zeroed(attachment->unit_count, sizeof(*before));
+        memcpy(attachment->busy, before, attachment->unit_count * sizeof(*before));
+        target_time_by_cpu(attachment->target, attachment->busy);
+    }
+    for (size_t u = 0; u < attachment->unit_count; u++) {
+        const struct unit *unit = &attachment->units[u];
+        counter_totals_clear(change);
+        for (size_t i = 0; i < unit->set_count; i++)
+            counter_set_collect(unit->sets[i], change);
+        if (before) {
+            const struct cpu_time *now = &attachment->busy[u];
+            double busy_s = now->user_s - before[u].user_s + (now->sys_s - before[u].sys_s);
+            counter_totals_set_task_clock(change, round(busy_s * NS_PER_S));
+        }
+        counter_totals_merge(unit->totals, change);
+        counter_totals_merge(into, change);
+    }
+    free(before);
+    counter_totals_free(change);
+}
+
+struct attachment_usage attachment_usage(struct attachment *attachment)
+{
+    const struct process_table *processes = &attachment->target->processes;
+    note_time(attachment);
+    for (size_t i = 0; i < processes->count; i++)
+        note_peak(attachment, &processes->items[i]);
+    struct cpu_time time = {attachment->last_time.user_s - attachment->first_time.user_s,
+                            attachment->last_time.sys_s - attachment->first_time.sys_s};
+    /* A parent that ignores SIGCHLD drops the time of its children when they end. */
+    if (!isnan(time.user_s))
+        time = (struct cpu_time){fmax(time.user_s, 0), fmax(time.sys_s, 0)};
+    return (struct attachment_usage){time, attachment->peak_bytes};
+}
+
+void attachment_report(const struct attachment *attachment, const struct counter_totals *totals,
+                       struct counter_basis basis, struct numbers *counters)
+{
+    counter_totals_report(totals, basis, counters);
+    struct number *clock = numbers_find(counters, "task_clock_ns");
+    if (attachment->busy && number_available(clock))
+        number_set_estimated(clock, "the time that the CPUs were busy, in timer ticks");
+}
+
+void attachment_report_parts(const struct attachment *attachment, struct result *result)
+{
+    const struct target *target = attachment->target;
+    bool by_process = target->kind == TARGET_PROCESSES;
+    json_t *parts = json_array();
+    for (size_t i = 0; i < attachment->unit_count; i++) {
+        if (!attachment->units[i].set_count)
+            continue;
+        json_t *part = json_object();
+        if (by_process) {
+            fields_set_text(part, "name", target->processes.items[i].name);
+            fields_set_count(part, "pid", (uint64_t)target->processes.items[i].pid);
+        } else {
+            fields_set_textf(part, "name", "CPU %u", target->cpus.ids[i]);
+            fields_set_count(part, "cpu", target->cpus.ids[i]);
+        }
+        struct numbers counters = {0};
+        attachment_report(attachment, attachment->units[i].totals, (struct counter_basis){0},
+                          &counters);
+        /* The result itself says why those that it lacks are missing. */
+        for (size_t c = 0; c < result->counters.count; c++)
+            if (!number_available(result->counters.items[c]))
+                numbers_remove(&counters, result->counters.items[c]->name);
+        fields_set(part, "counters", numbers_to_json(&counters));
+        numbers_free(&counters);
+        json_array_append_new(parts, part);
+    }
+    fields_set(result->extra, by_process ? "processes" : "cpus", parts);
 }
 
 void attachment_free(struct attachment *attachment)
 {
-    for (size_t i = 0; i < attachment->set_count; i++)
-        counter_set_close(attachment->sets[i]);
-    free(attachment->sets);
-    *attachment = (struct attachment){0};
+    for (struct unit *unit = attachment->units; unit < attachment->units + attachment->unit_count;
+         unit++) {
+        for (size_t i = 0; i < unit->set_count; i++)
+            counter_set_close(unit->sets[i]);
+        free(unit->sets);
+        counter_totals_free(unit->totals);
+    }
+    free(attachment->units);
+    free(attachment->busy);
+    free(attachment);
 }

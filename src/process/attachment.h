@@ -1,32 +1,34 @@
-/* Counters on every thread of a process that something else started. */
+/* Counters on a target: on every thread of its processes, or on each of its CPUs. */
 #ifndef MB_PROCESS_ATTACHMENT_H
 #define MB_PROCESS_ATTACHMENT_H
 
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "counters/counters.h"
+#include "process/target.h"
 
-struct attachment {
-    pid_t pid;
-    /* As of the last look: CPU time since the start, with that of the children that it has waited
-     * for, and the peak memory of its whole life. Negative when unknown. */
-    double user_s, sys_s, peak_bytes;
+struct attachment;
 
-    uint64_t born, first_user_ticks, first_sys_ticks;
-    struct counter_set **sets;
-    size_t set_count;
-};
-
-/* The name that ps shows. Refuses a number that is no process. */
-int attachment_name(pid_t pid, char *name, size_t size, struct error *err);
-
-/* Free it even if this fails. */
-int attachment_start(struct attachment *attachment, const struct counter_plan *plan, pid_t pid,
-                     struct error *err);
-/* Brings the times up to date, since they vanish with the process. False once it has ended. */
+/* Opens the counters. A process that the user did not name and may not watch is left out, with a
+ * warning on the result. Free the attachment even if this fails. */
+int attachment_open(const struct counter_plan *plan, struct target *target, struct result *result,
+                    struct attachment **attachment, struct error *err);
+/* Returns the clock_ns at which counting began. */
+uint64_t attachment_start(struct attachment *attachment);
+/* Notes what would vanish with the target. False once that has ended. */
 bool attachment_look(struct attachment *attachment);
-void attachment_stop(struct attachment *attachment, struct counter_totals *into);
+/* Adds what was counted since the start or the last call. */
+void attachment_collect(struct attachment *attachment, struct counter_totals *into);
+
+struct attachment_usage {
+    struct cpu_time time; /* by timer tick; NaN if unknown */
+    double peak_bytes;    /* of the largest process in its whole life; NaN if unknown */
+};
+struct attachment_usage attachment_usage(struct attachment *attachment);
+
+/* Reports totals that came from attachment_collect. */
+void attachment_report(const struct attachment *attachment, const struct counter_totals *totals,
+                       struct counter_basis basis, struct numbers *counters);
+/* Adds all that was collected, a CPU or a process at a time, as "cpus" or "processes". */
+void attachment_report_parts(const struct attachment *attachment, struct result *result);
 void attachment_free(struct attachment *attachment);
 
 #endif

@@ -1,14 +1,10 @@
-/* Times and counts a command from its exec to its end, or a process that is already running. */
+/* Times and counts a command from its exec to its end, or a target that is already running. */
 #include "process/command_meter.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <signal.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -54,6 +50,7 @@ struct child {
     struct simulation simulation;
     pid_t pid;
     uint64_t start_ns;
+    bool observed;
 };
 
 struct command_meter *command_meter_new(const struct counter_plan *plan, struct result *result)
@@ -83,62 +80,83 @@ static void add_sample(struct command_meter *meter, const double *values, const 
 static int before_exec(pid_t pid, void *context, struct error *err)
 {
     struct child *child = context;
-    if (child->run->deadline_ns)
-        setpgid(pid, pid);
     uint64_t kib = 0;
     file_keyed_u64(&kib, "VmRSS", "/proc/%d/status", pid);
     if (kib * KIB > child->meter->own_bytes)
         child->meter->own_bytes = kib * KIB;
     int status =
         counter_set_open_child(child->meter->plan, pid, child->meter->runs, &child->counters, err);
+    const struct run_observer *observer = &child->run->observer;
+    if (status == 0 && observer->start)
+        status = observer->start(pid, observer->context, err);
+    child->observed = status == 0;
     child->start_ns = clock_ns();
+    if (child->run->intervals)
+        intervals_start(child->run->intervals, child->meter->result, child->start_ns);
     return status;
 }
 
-static bool has_ended(pid_t child)
+static void stop_observer(const struct command_run *run)
 {
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid;
+    if (run->observer.stop)
+        run->observer.stop(run->observer.context);
 }
 
-/* Sleeps a little, or until one of the processes ends. Before Linux 5.3 a pidfd is -1, and the end
- * is noticed up to a millisecond late. */
-static void nap(const int *pidfds, size_t count, uint64_t deadline_ns)
+/* Adds the counts since the last call to those of the run, and as a row to any intervals. They come
+ * from the attachment, or else from the set. */
+static void collect(struct command_meter *meter, const struct command_run *run,
+                    struct attachment *attachment, struct counter_set *set)
 {
-    struct pollfd waits[2] = {{-1}, {-1}};
-    uint64_t now = clock_ns(), length = pidfds[0] < 0 ? LOOK_EVERY_NS / 10 : LOOK_EVERY_NS;
-    for (size_t i = 0; i < count; i++)
-        waits[i] = (struct pollfd){pidfds[i], POLLIN};
-    if (deadline_ns && deadline_ns < now + length)
-        length = deadline_ns > now ? deadline_ns - now : 0;
-    struct timespec timeout = clock_timespec(length);
-    ppoll(waits, COUNT_OF(waits), &timeout, NULL);
+    uint64_t now = clock_ns();
+    struct counter_totals *change = counter_totals_new(meter->plan);
+    if (attachment)
+        attachment_collect(attachment, change);
+    else
+        counter_set_collect(set, change);
+    counter_totals_merge(meter->of_run, change);
+    if (run->intervals) {
+        struct numbers counters = {0};
+        if (attachment)
+            attachment_report(attachment, change, (struct counter_basis){0}, &counters);
+        else
+            counter_totals_report(change, (struct counter_basis){0}, &counters);
+        intervals_add(run->intervals, &counters, now);
+        numbers_free(&counters);
+    }
+    counter_totals_free(change);
 }
 
-static int open_pidfd(pid_t pid)
+/* Does what is due during a run, and returns when to come back. */
+static uint64_t attend(struct command_meter *meter, const struct command_run *run,
+                       struct attachment *attachment, struct counter_set *set)
 {
-    return (int)syscall(SYS_pidfd_open, pid, 0);
+    if (run->intervals && clock_ns() >= run->intervals->due_ns)
+        collect(meter, run, attachment, set);
+    if (run->observer.look)
+        run->observer.look(run->observer.context);
+    uint64_t now = clock_ns(), next = now + LOOK_EVERY_NS;
+    if (run->intervals && run->intervals->due_ns < next)
+        next = run->intervals->due_ns;
+    return run->deadline_ns && run->deadline_ns < next && !run->timed_out ? run->deadline_ns : next;
+}
+
+static bool is_overdue(const struct command_run *run)
+{
+    return run->deadline_ns && clock_ns() >= run->deadline_ns;
 }
 
 /* Returns when the child has ended or been told to. */
 static void supervise(struct child *child)
 {
     struct command_run *run = child->run;
-    int pidfd = open_pidfd(child->pid);
-    while (!has_ended(child->pid) && !interrupted()) {
-        if (run->deadline_ns && clock_ns() >= run->deadline_ns) {
-            run->timed_out = kill(-child->pid, SIGKILL) == 0;
-            break;
-        }
+    while (!process_await(child->pid, attend(child->meter, run, NULL, child->counters)) &&
+           !interrupted()) {
+        run->timed_out = is_overdue(run);
+        if (run->timed_out)
+            process_kill_all();
         if (child->simulation.folder)
             simulation_collect(&child->simulation, child->meter->of_run);
-        nap(&pidfd, 1, run->deadline_ns);
     }
-    /* A group of its own does not hear the terminal's Ctrl-C. */
-    if (interrupted() && run->deadline_ns)
-        kill(-child->pid, interrupted());
-    if (pidfd >= 0)
-        close(pidfd);
 }
 
 static void check_status(const struct child *child)
@@ -171,14 +189,15 @@ static int await_and_record(struct child *child, struct error *err)
     struct command_meter *meter = child->meter;
     struct rusage usage;
     counter_totals_clear(meter->of_run);
-    if (child->run->deadline_ns || child->simulation.folder)
+    if (child->run->deadline_ns || child->run->intervals || child->run->observer.look ||
+        child->simulation.folder)
         supervise(child);
     if (process_wait(child->pid, &child->run->status, &usage, err) < 0)
         return -1;
     double values[METRIC_COUNT] = {(double)(clock_ns() - child->start_ns) / NS_PER_S,
                                    seconds_of(usage.ru_utime), seconds_of(usage.ru_stime),
                                    (double)usage.ru_maxrss * KIB};
-    counter_set_stop(child->counters, meter->of_run);
+    collect(meter, child->run, NULL, child->counters);
     counter_totals_add_usage(meter->of_run, &usage);
     if (child->simulation.folder) {
         simulation_collect(&child->simulation, meter->of_run);
@@ -197,28 +216,12 @@ static int await_and_record(struct child *child, struct error *err)
 static int wrap_in_simulator(struct child *child, struct error *err)
 {
     char *const *argv = child->run->argv;
-    if (command_check(argv[0], err) < 0 ||
+    if (process_check(argv[0], err) < 0 ||
         simulation_new(&child->simulation, SIMULATE_PROGRAM, err) < 0)
         return -1;
     for (; *argv; argv++)
         simulation_add_word(&child->simulation, *argv);
     return 0;
-}
-
-int command_check(const char *program, struct error *err)
-{
-    char *path = process_find(program);
-    bool found = path;
-    free(path);
-    if (found)
-        return 0;
-    if (!strchr(program, '/'))
-        return error_set(err, ERR_INPUT, "cannot run %s: there is no such program on PATH%s",
-                         program,
-                         strchr(program, ' ') ? "; for a shell's line, use sh -c '...'" : "");
-    if (access(program, X_OK) == 0)
-        errno = EISDIR;
-    return error_errno(err, ERR_INPUT, "cannot run %s", program);
 }
 
 int command_meter_run(struct command_meter *meter, struct command_run *run, struct error *err)
@@ -233,46 +236,111 @@ int command_meter_run(struct command_meter *meter, struct command_run *run, stru
                            (struct process_hold){before_exec, &child}, &child.pid, err);
     if (status == 0)
         status = await_and_record(&child, err);
+    if (child.observed)
+        stop_observer(run);
     counter_set_close(child.counters);
     simulation_free(&child.simulation);
     return status;
 }
 
-static int watch_attached(struct command_meter *meter, struct attachment *attachment,
-                          struct command_run *until, struct error *err)
+/* Timer ticks are coarse, and miss children that nobody waits for, so they only give the ratio in
+ * which the task clock is divided. The kernel divides a process's time in the same way. */
+static void add_target_sample(struct command_meter *meter, struct attachment *attachment,
+                              double time_s)
+{
+    struct result *result = meter->result;
+    struct attachment_usage usage = attachment_usage(attachment);
+    struct numbers counters = {0};
+    attachment_report(attachment, meter->of_run, (struct counter_basis){0}, &counters);
+    double clock_s = numbers_value(&counters, "task_clock_ns") / NS_PER_S;
+    double ticks_s = usage.time.user_s + usage.time.sys_s;
+    numbers_free(&counters);
+
+    double values[METRIC_COUNT] = {time_s, usage.time.user_s, usage.time.sys_s, usage.peak_bytes};
+    const char *method = "in timer ticks, from /proc";
+    if (!isnan(clock_s + ticks_s)) {
+        values[SYS] = ticks_s > 0 ? clock_s * usage.time.sys_s / ticks_s : 0;
+        values[USER] = fmax(clock_s - values[SYS], 0);
+        method = ticks_s > 0 ? "task clock, split by ticks"
+                             : "too short for a timer tick, so all is user time";
+    }
+    add_sample(meter, values, "the kernel keeps no account of it for this target");
+    for (int i = USER; i <= SYS; i++)
+        if (values[i] >= 0)
+            number_set_estimated(numbers_find(&result->metrics, metrics[i].name), "%s", method);
+    attachment_report(attachment, meter->all,
+                      (struct counter_basis){.per_sample = true, .process_each = true},
+                      &result->counters);
+}
+
+/* Returns false if the target ended first. */
+static bool await_end(struct command_meter *meter, struct attachment *attachment,
+                      const struct command_run *until, pid_t timer)
+{
+    while (attachment_look(attachment)) {
+        if (interrupted() || is_overdue(until) || (timer && process_has_ended(timer)))
+            return true;
+        uint64_t next_ns = attend(meter, until, attachment, NULL);
+        if (timer)
+            process_await(timer, next_ns);
+        else
+            clock_sleep_until(next_ns);
+    }
+    return false;
+}
+
+static void warn_of_early_end(const struct target *target, const struct command_run *until,
+                              bool running, double time_s, struct result *result)
+{
+    if (!running && (until->argv || until->deadline_ns))
+        result_warn(result, "target_ended", "%s after %s; the counts cover that time",
+                    target->kind == TARGET_CGROUP ? "the cgroup was removed" : "the target ended",
+                    format_ns(time_s * NS_PER_S).s);
+    for (size_t i = 0; running && i < target->choice.pids.count; i++)
+        if (target->processes.items[i].ended)
+            result_warn(result, "target_ended",
+                        "process %d ended during the run; what it did until then is counted",
+                        target->processes.items[i].pid);
+}
+
+static int watch_attached(struct command_meter *meter, struct target *target,
+                          struct attachment *attachment, struct command_run *until,
+                          uint64_t asked_ns, struct error *err)
 {
     pid_t timer = 0;
-    uint64_t start_ns = clock_ns();
-    if (until->argv && process_start(until->argv, until->streams, &timer, err) < 0)
+    uint64_t start_ns = attachment_start(attachment);
+    if (until->deadline_ns)
+        until->deadline_ns += start_ns - asked_ns;
+    if (until->intervals)
+        intervals_start(until->intervals, meter->result, start_ns);
+    if (until->argv && process_start(until->argv, until->streams, &timer, err) < 0) {
+        stop_observer(until);
         return -1;
-    int pidfds[] = {open_pidfd(attachment->pid), timer ? open_pidfd(timer) : -1};
-    while (attachment_look(attachment) && !interrupted() && !(timer && has_ended(timer)) &&
-           !(until->deadline_ns && clock_ns() >= until->deadline_ns))
-        nap(pidfds, COUNT_OF(pidfds), until->deadline_ns);
-    double values[METRIC_COUNT] = {(double)(clock_ns() - start_ns) / NS_PER_S, attachment->user_s,
-                                   attachment->sys_s, attachment->peak_bytes};
-    attachment_stop(attachment, meter->of_run);
-    add_sample(meter, values, "the kernel does not tell it of this process");
-    for (int i = USER; i <= SYS; i++)
-        number_set_estimated(numbers_find(&meter->result->metrics, metrics[i].name),
-                             "in timer ticks, from /proc");
-    for (size_t i = 0; i < COUNT_OF(pidfds); i++)
-        if (pidfds[i] >= 0)
-            close(pidfds[i]);
+    }
+    bool running = await_end(meter, attachment, until, timer);
+    double time_s = (double)(clock_ns() - start_ns) / NS_PER_S;
+    collect(meter, until, attachment, NULL);
+    add_target_sample(meter, attachment, time_s);
+    if (until->itemise)
+        attachment_report_parts(attachment, meter->result);
+    warn_of_early_end(target, until, running, time_s, meter->result);
+    stop_observer(until);
     return timer ? process_wait(timer, &until->status, NULL, err) : 0;
 }
 
-int command_meter_watch(struct command_meter *meter, pid_t pid, struct command_run *until,
-                        struct error *err)
+int command_meter_watch(struct command_meter *meter, struct target *target,
+                        struct command_run *until, struct error *err)
 {
-    struct attachment attachment;
+    struct attachment *attachment;
+    const struct run_observer *observer = &until->observer;
     uint64_t asked_ns = clock_ns();
-    int status = attachment_start(&attachment, meter->plan, pid, err);
-    if (until->deadline_ns)
-        until->deadline_ns += clock_ns() - asked_ns;
+    target_describe(target, meter->result);
+    int status = attachment_open(meter->plan, target, meter->result, &attachment, err);
+    if (status == 0 && observer->start)
+        status = observer->start(0, observer->context, err);
     if (status == 0)
-        status = watch_attached(meter, &attachment, until, err);
-    attachment_free(&attachment);
+        status = watch_attached(meter, target, attachment, until, asked_ns, err);
+    attachment_free(attachment);
     return status;
 }
 
@@ -281,8 +349,8 @@ void command_meter_finish(struct command_meter *meter)
     numbers_summarise(&meter->result->metrics);
     struct number *peak = numbers_find(&meter->result->metrics, metrics[MAX_RSS].name);
     if (peak && meter->own_bytes && peak->value <= (double)(meter->own_bytes + EXEC_BYTES))
-        number_set_estimated(peak, "at most this, which is mb's own");
-    if (meter->runs)
+        number_set_estimated(peak, "at most this: the command used less memory than mb itself");
+    if (meter->runs && !meter->result->counters.count)
         counter_totals_report(meter->all,
                               (struct counter_basis){.per_sample = true, .process_each = true},
                               &meter->result->counters);

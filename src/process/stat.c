@@ -1,7 +1,6 @@
 /* Puts the command meter, the system meter and the timeline around what mb stat watches. */
 #include "process/stat.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,10 +8,11 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "counters/set.h"
 #include "counters/simulator.h"
 #include "monitor/figures.h"
 #include "monitor/timeline.h"
-#include "process/attachment.h"
+#include "result/suspension.h"
 
 static bool simulates(const struct stat_request *request)
 {
@@ -21,30 +21,23 @@ static bool simulates(const struct stat_request *request)
 
 int stat_check(const struct stat_request *request, struct error *err)
 {
-    char name[64];
-    if (request->command && command_check(request->command[0], err) < 0)
+    if (request->command && process_check(request->command[0], err) < 0)
         return -1;
-    if (request->pid)
-        return attachment_name(request->pid, name, sizeof(name), err);
     return simulates(request) ? simulation_check(SIMULATE_PROGRAM, err) : 0;
 }
 
-/* A process goes by its name and not its number, so that mb compare matches it on another day. */
 static struct result *add_result(const struct stat_request *request, struct document *document)
 {
-    char process[64] = "";
-    struct error ignored;
     size_t words = 0;
     while (request->command && request->command[words])
         words++;
-    if (request->pid)
-        attachment_name(request->pid, process, sizeof(process), &ignored);
-    char *command = request->pid ? alloc_string(process) : text_shell_join(request->command, words);
-    char *name = alloc_printf("stat/%s%s", request->pid ? "process=" : "", command);
+    char *command = request->target ? alloc_string(request->target->name)
+                                    : text_shell_join(request->command, words);
+    char *name = alloc_printf("stat/%s", command);
     struct result *result = document_add(document, name, COMMAND_METER_PROBE);
     fields_set_text(result->params, "command", command);
-    if (request->pid)
-        fields_set_count(result->params, "pid", (uint64_t)request->pid);
+    if (request->intervals || request->itemise)
+        fields_set(result->params, "events", counter_plan_requested(request->counters));
     free(name);
     free(command);
     return result;
@@ -55,8 +48,10 @@ static int measure_runs(const struct stat_request *request, struct result *resul
 {
     struct command_meter *meter = command_meter_new(request->counters, result);
     struct command_run run = {request->command,
-                              {PROCESS_INHERIT, PROCESS_INHERIT, PROCESS_INHERIT}};
-    if (request->pid && request->sampling->timeout_s > 0)
+                              {PROCESS_INHERIT, PROCESS_INHERIT, PROCESS_INHERIT},
+                              .intervals = request->intervals,
+                              .itemise = request->itemise};
+    if (request->target && request->sampling->timeout_s > 0)
         run.deadline_ns = clock_ns() + (uint64_t)(request->sampling->timeout_s * NS_PER_S);
     /* Each run reads a file on stdin from the same place, or all but the first would find it
      * empty, and look fast. */
@@ -66,14 +61,15 @@ static int measure_runs(const struct stat_request *request, struct result *resul
         uint64_t start_ns = clock_ns();
         if (i > 0 && input_start >= 0)
             lseek(STDIN_FILENO, input_start, SEEK_SET);
-        status = request->pid ? command_meter_watch(meter, request->pid, &run, err)
-                              : command_meter_run(meter, &run, err);
+        status = request->target ? command_meter_watch(meter, request->target, &run, err)
+                                 : command_meter_run(meter, &run, err);
+        warn_if_suspended(result, start_ns);
         if (timeline && status == 0)
             timeline_mark(timeline, result->name, "run", start_ns, clock_ns());
     }
     command_meter_finish(meter);
     *exit_code = process_exit_code(run.status);
-    result->partial |= status < 0 || (interrupted() && !request->pid);
+    result->partial |= status < 0 || (interrupted() && !request->target);
     return status;
 }
 
@@ -84,8 +80,6 @@ int stat_run(const struct stat_request *request, struct document *document,
     struct timeline *timeline = NULL;
     struct error log_error;
     *outcome = (struct stat_outcome){0};
-    /* Inherited as ignored, it would make the kernel drop the command's status. */
-    signal(SIGCHLD, SIG_DFL);
     /* What the machine did under callgrind says nothing about the command. */
     if (!simulates(request) &&
         system_meter_start(request->sampling, request->log, &system, err) < 0)

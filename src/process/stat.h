@@ -1,4 +1,4 @@
-/* The plan of mb stat: a command's runs or a process, and the whole system meanwhile. */
+/* The plan of mb stat: a command's runs or a target, and the whole system meanwhile. */
 #ifndef MB_PROCESS_STAT_H
 #define MB_PROCESS_STAT_H
 
@@ -6,11 +6,13 @@
 #include "process/command_meter.h"
 
 struct stat_request {
-    char **command; /* ends with NULL; NULL with a pid alone */
-    pid_t pid;      /* 0, or the process to count; the command then only says for how long */
+    char **command;        /* ends with NULL; NULL with a target alone */
+    struct target *target; /* NULL, or what to count; the command then only says for how long */
+    struct intervals *intervals;
+    bool itemise;
     unsigned repeat;
     const struct counter_plan *counters;
-    const struct sampling *sampling; /* with a pid, its timeout ends the counting too */
+    const struct sampling *sampling; /* with a target, its timeout ends the counting too */
     const struct recording_target *log;
     double monitor_s;
 };

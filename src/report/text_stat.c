@@ -1,8 +1,10 @@
 /* The text of mb stat, and of counts read from perf stat. */
 #include <math.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "report/monitor/system_text.h"
+#include "report/text_breakdown.h"
 #include "report/views.h"
 
 static void print_heading(const struct terminal *terminal, const struct result *result)
@@ -11,8 +13,18 @@ static void print_heading(const struct terminal *terminal, const struct result *
     const char *family = fields_text(result->params, "cpu_family", NULL);
     const struct number *time = numbers_find(&result->metrics, "time_s");
     unsigned long long pid = fields_count(result->params, "pid", 0);
+    unsigned long long processes = fields_count(result->params, "process_count", 1);
+    const char *cgroup = fields_text(result->params, "cgroup", NULL);
+    const char *cpus = fields_text(result->params, "cpus", NULL);
     if (family)
         terminal_heading(terminal, "%s · counted by perf stat · formulas of %s", command, family);
+    else if (cgroup)
+        terminal_heading(terminal, "cgroup %s", cgroup);
+    else if (cpus)
+        terminal_heading(terminal, "Everything on %s %s", strpbrk(cpus, ",-") ? "CPUs" : "CPU",
+                         cpus);
+    else if (pid && processes > 1)
+        terminal_heading(terminal, "%s · process %llu and %llu more", command, pid, processes - 1);
     else if (pid)
         terminal_heading(terminal, "%s · process %llu", command, pid);
     else if (time && time->sample_count > 1)
@@ -30,8 +42,11 @@ static bool print_times(const struct terminal *terminal, const struct numbers *m
                                           {"max_rss_bytes", "peak memory"}};
     if (!number_available(numbers_find(metrics, "time_s")))
         return false;
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        terminal_number(terminal, rows[i][1], numbers_find(metrics, rows[i][0]));
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const struct number *number = numbers_find(metrics, rows[i][0]);
+        if (number_available(number) || terminal->verbose)
+            terminal_number(terminal, rows[i][1], number);
+    }
     return true;
 }
 
@@ -66,6 +81,7 @@ size_t text_view_stat(const struct terminal *terminal, struct result_run run)
     terminal_counters(terminal, &shown);
     numbers_free(&shown);
     print_answer(terminal, &result->counters);
+    text_breakdown(terminal, result);
 
     const json_t *system = json_object_get(result->extra, "system");
     if (system && !json_object_get(run.document->extra, "timeline")) {

@@ -1,5 +1,6 @@
 /* Work whose counts are known: known_work [faults N | writes N | naps N | loop N | fork | thread |
- * await FILE]... After fork or thread, the rest is done by a child or by a second thread. */
+ * idlers N | touch FILE | await FILE]... Idlers are threads that only sleep. After fork or thread,
+ * the rest is done by a child or by a second thread. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -36,6 +37,23 @@ static void repeat(const char *what, long count)
             exit(1);
 }
 
+static void *idle(void *unused)
+{
+    pause();
+    return NULL;
+}
+
+static void start_idlers(long count)
+{
+    pthread_attr_t small;
+    pthread_t thread;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 1 << 18);
+    while (count-- > 0)
+        if (pthread_create(&thread, &small, idle, NULL) != 0)
+            exit(1);
+}
+
 static void *work(void *words)
 {
     for (char **word = words; *word; word += 2) {
@@ -56,6 +74,10 @@ static void *work(void *words)
             fault(count);
         else if (strcmp(*word, "loop") == 0)
             loop(count);
+        else if (strcmp(*word, "idlers") == 0)
+            start_idlers(count);
+        else if (strcmp(*word, "touch") == 0)
+            close(open(word[1], O_WRONLY | O_CREAT, 0666));
         else if (strcmp(*word, "await") != 0)
             repeat(*word, count);
         else /* for at most a minute, so that a failed test leaves nothing behind */

@@ -7,11 +7,12 @@
  *   fixed TYPE CONFIG COUNT        the same, for an event with a counter of its own
  *   refuse ERRNO                   every open fails
  *   user-only 1                    as at perf_event_paranoid 2
+ *   no-cpus 1                      as at perf_event_paranoid 1: whole CPUs are refused
  *   old-kernel 1                   an inherited group cannot be read at once
  *   brief 1                        regions end before a second group gets its turn
  *
  * Every region lasts exactly one second of made-up time, so tests know the right counts. Each
- * opened event is logged to the file "opened" as TYPE CONFIG. */
+ * opened event is logged to the file "opened" as TYPE CONFIG, and then its CPU if it has one. */
 #undef _FORTIFY_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
@@ -31,7 +32,7 @@
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
-#define MAX_FDS 4096
+#define MAX_FDS 8192
 #define MAX_RULES 128
 #define REGION_NS 1e9
 #define SLOTS 0x400
@@ -47,7 +48,7 @@ struct event {
     bool open, enabled, counted, general, as_group;
     int leader;
     unsigned order;
-    pid_t thread;
+    pid_t thread; /* or, below 0, a CPU */
     uint32_t type;
     uint64_t config;
     const struct rule *pmu;
@@ -169,26 +170,30 @@ static int describe(const struct perf_event_attr *attr, int leader, struct event
     return 0;
 }
 
-static long open_event(const struct perf_event_attr *attr, pid_t thread, int leader)
+static long open_event(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader)
 {
     char path[PATH_MAX];
     struct event event = {.open = true, .type = attr->type, .config = attr->config};
     load_rules();
-    int error = describe(attr, leader, &event);
+    int error =
+        cpu >= 0 && find_rule("no-cpus", NULL, NULL) ? EACCES : describe(attr, leader, &event);
     int fd = error ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (fd < 0 || fd >= MAX_FDS) {
         errno = error ? error : EMFILE;
         return -1;
     }
     event.leader = leader < 0 ? fd : leader;
-    event.thread = thread ? thread : gettid();
+    event.thread = cpu >= 0 ? -1 - cpu : thread ? thread : gettid();
     event.order = opened++;
     event.enabled = leader < 0 && (!attr->disabled || attr->enable_on_exec);
     events[fd] = event;
     fd_end = fd >= fd_end ? fd + 1 : fd_end;
     FILE *log = REAL(fopen)(in_machine("/opened", path), "ae");
     if (log) {
-        fprintf(log, "%u 0x%llx\n", attr->type, (unsigned long long)attr->config);
+        fprintf(log, "%u 0x%llx", attr->type, (unsigned long long)attr->config);
+        if (cpu >= 0)
+            fprintf(log, " %d", cpu);
+        fputc('\n', log);
         fclose(log);
     }
     return fd;
@@ -267,7 +272,7 @@ long syscall(long number, ...)
     if (number != SYS_perf_event_open)
         return REAL(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
     pthread_mutex_lock(&lock);
-    long fd = open_event((const struct perf_event_attr *)a[0], (pid_t)a[1], (int)a[3]);
+    long fd = open_event((const struct perf_event_attr *)a[0], (pid_t)a[1], (int)a[2], (int)a[3]);
     pthread_mutex_unlock(&lock);
     return fd;
 }

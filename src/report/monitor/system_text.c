@@ -85,7 +85,7 @@ void text_system_summary(const struct terminal *terminal, const json_t *summary)
     if (!isnan(figure(pressure, "cpu") + figure(pressure, "io") + figure(pressure, "memory")))
         terminal_paragraph(
             terminal, 2,
-            "stalls   tasks waited for CPU %.0f%%, I/O %.0f%%, memory %.0f%% of the time",
+            "pressure CPU %.0f%% · I/O %.0f%% · memory reclaim %.0f%% (the kernel's PSI figures)",
             figure(pressure, "cpu"), figure(pressure, "io"), figure(pressure, "memory"));
     if (!isnan(figure(memory, "used_bytes")))
         terminal_paragraph(terminal, 2, "memory   %s used and %s cached, of %s",

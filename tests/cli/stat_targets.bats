@@ -1,0 +1,211 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016,SC2154 # inner shells expand the dollars, and bats sets stderr
+# mb stat on processes and cgroups that the tests start. Whole CPUs are counted only on the test
+# double here, and for real in tests/guest/counters.sh.
+load helpers
+load fake_machine
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    WORK=$RIGS/known_work
+    STARTED=()
+    GROUP=
+    [[ -z ${MB_EMULATED:-} ]] || skip "needs a native build"
+    mb events --json >events.json
+    holds '.events | any(.name == "task-clock")' events.json 2>/dev/null || skip "needs perf_event"
+}
+
+teardown() {
+    touch go end
+    ((${#STARTED[@]} == 0)) || wait "${STARTED[@]}" || true
+    [[ ! -d $GROUP ]] || find "$GROUP" -depth -type d -delete
+}
+
+# start COMMAND...: runs it in the background, as $PID.
+start() {
+    "$@" 3>&- &
+    PID=$!
+    STARTED+=("$PID")
+}
+
+await_file() {
+    timeout 60 sh -c 'until [ -e "$0" ]; do sleep 0.01; done' "$1"
+}
+
+# A command for mb stat: lets the work go, and ends when it is done.
+GO=(sh -c 'touch go; until [ -e done ]; do sleep 0.01; done')
+
+# new_cgroup TYPE [CONTROLLER]: a new cgroup below this process's own, as $GROUP.
+new_cgroup() {
+    need_root
+    local mount own
+    mount=$(findmnt -nf -t "$1" ${2:+-O "$2"} -o TARGET) || skip "needs a mount of $*"
+    own=$(awk -F: -v controller="${2:-}" '$2 == controller || (controller && $2 ~ controller) { print $3 }' /proc/self/cgroup)
+    GROUP=$mount${own%/}/mb-test-$BASHPID.service
+    mkdir "$GROUP" || skip "needs to make a cgroup"
+}
+
+in_cgroup() {
+    echo "$BASHPID" >"$1/cgroup.procs"
+    exec "${@:2}"
+}
+
+@test "-p warns of the children that a process already has, and --children counts them" {
+    start "$WORK" fork fork touch ready await go faults 3000 touch "done" await end
+    await_file ready
+    mb_json stat -p "$PID" -t 0.02
+    holds '.results[0].warnings | any(.code == "children_not_counted" and (.message | startswith("2 processes")))'
+    mb_json stat -p "$PID" --children --per-process -- "${GO[@]}"
+    counters '.page_faults.value | . >= 3000 and . < 3100'
+    holds '.results[0] | .name == "stat/process=known_work/children"
+        and all(.warnings[]; .code != "children_not_counted")
+        and (.processes | map(.counters.page_faults.value >= 3000) == [false, false, true])'
+    run -0 mb report "$JSON"
+    says "$output" "process $PID and 2 more" "$PID known_work"
+    fits_80_columns "$output"
+}
+
+@test "-p takes a list, and keeps the counts of a process that ends midway" {
+    start "$WORK" touch ready1 await go faults 1000 touch half
+    local first=$PID
+    start "$WORK" touch ready2 await half faults 2000 naps 300 touch "done" await end
+    await_file ready1
+    await_file ready2
+    mb_json stat -p "$first,$PID $first" -- "${GO[@]}"
+    counters '.page_faults.value | . >= 3000 and . < 3150'
+    holds ".results[0].warnings | any(.code == \"target_ended\" and (.message | contains(\"process $first\")))"
+}
+
+@test "user and system time add up to the task clock, and follow the work of new children" {
+    start "$WORK" touch ready await go fork loop 600000000 touch "done" await end
+    await_file ready
+    mb_json stat -p "$PID" -- "${GO[@]}"
+    holds '.results[0] | (.counters.task_clock_ns.value / 1e9) as $clock | .metrics
+        | $clock > 0.05 and (.user_s.value + .sys_s.value - $clock | fabs) < 1e-6 and .user_s.value > 0.7 * $clock'
+    rm go "done" ready
+    start "$WORK" touch ready await go fork faults 80000 touch "done" await end
+    await_file ready
+    mb_json stat -p "$PID" -- "${GO[@]}"
+    holds '.results[0].metrics | .sys_s.value > .user_s.value'
+}
+
+@test "-I divides the counts over time, and the intervals add up to the whole" {
+    run -0 --separate-stderr mb stat -I 20 -o out.json --events minor-faults -- "$WORK" faults 2000 naps 400 faults 2000
+    check_schema out.json
+    says "$stderr" SECONDS FAULTS minor-faults
+    fits_80_columns "$stderr"
+    holds '.results[0] | .counters["minor-faults"].value as $all | .series[0].columns | INDEX(.name)
+        | (.["minor-faults"].values | add == $all and length >= 3 and min < 100)
+        and (.interval_s.values | add) - .time_s.values[-1] < 1e-6' out.json
+    start "$WORK" touch ready await go faults 3000 naps 400 touch "done" await end
+    await_file ready
+    mb_json stat -q -I 0.02s -p "$PID" -- "${GO[@]}"
+    holds '.results[0] | .counters.page_faults.value as $all | $all >= 3000
+        and (.series[0].columns | INDEX(.name).page_faults.values | add == $all)'
+}
+
+@test "thousands of threads are counted past the soft limit on descriptors, or refused at the hard one" {
+    (($(ulimit -Hn) >= 16000)) || skip "needs a hard limit of 16000 descriptors"
+    start "$WORK" idlers 600 touch ready await go faults 2000 touch "done" await end
+    await_file ready
+    run -3 prlimit --nofile=1024:1024 "$MB" stat -p "$PID" -t 0.05
+    says "$output" "601 threads" "hard limit is 1024" "ulimit -n"
+    prlimit --nofile=1024: "$MB" stat -q -o out.json -p "$PID" -- "${GO[@]}"
+    holds '.results[0].counters.page_faults.value | . >= 2000 and . < 2100' out.json
+}
+
+@test "--cgroup counts a version 2 cgroup and those below it, by path or by unit name" {
+    new_cgroup cgroup2
+    mkdir "$GROUP/worker"
+    start "$WORK" await go faults 9000 await end
+    start in_cgroup "$GROUP/worker" "$WORK" touch ready await go fork faults 3000 loop 300000000 touch "done" await end
+    await_file ready
+    mb_json stat --cgroup "$(basename "$GROUP" .service)" -- "${GO[@]}"
+    counters '.page_faults.value | . >= 3000 and . < 3200'
+    holds ".results[0] | .params.cgroup == \"$GROUP\" and .metrics.user_s.value > 0.02
+        and .metrics.user_s.value < .metrics.time_s.value"
+    mb_json stat --cgroup "$GROUP" --per-process -t 0.02
+    holds '.results[0].processes | length == 2'
+    mb stat --dry-run --cgroup "$(sed -n 's/^0:://p' "/proc/$PID/cgroup")"
+    refuses "did you mean $(basename "$GROUP")" stat --cgroup "$(basename "$GROUP" e)"
+}
+
+@test "a cgroup that is removed midway ends the count, which is kept" {
+    new_cgroup cgroup2
+    start in_cgroup "$GROUP" "$WORK" touch ready await go faults 3000
+    await_file ready
+    mb_json stat --cgroup "$GROUP" -- sh -c 'touch go; until rmdir "$0" 2>/dev/null; do sleep 0.01; done; sleep 0.3' "$GROUP"
+    counters '.page_faults.value >= 3000'
+    holds '.results[0].warnings | any(.code == "target_ended")'
+}
+
+@test "a version 1 cgroup without the perf_event controller is counted through its processes" {
+    new_cgroup cgroup cpuacct
+    refuses "no process" stat --cgroup "$GROUP" -t 1
+    start in_cgroup "$GROUP" "$WORK" touch ready await go faults 3000 touch "done" await end
+    await_file ready
+    mb_json stat --cgroup "$GROUP" -- "${GO[@]}"
+    counters '.page_faults.value | . >= 3000 and . < 3100'
+    holds '.results[0].warnings | any(.code == "cgroup_by_process")'
+}
+
+@test "another user's process or cgroup is refused, with the fix" {
+    new_cgroup cgroup2
+    (($(</proc/sys/kernel/perf_event_paranoid) > 0 && $(</proc/sys/kernel/perf_event_paranoid) < 3)) ||
+        skip "needs perf_event_paranoid 1 or 2"
+    start in_cgroup "$GROUP" "$WORK" touch ready await end
+    await_file ready
+    run -3 as_nobody stat -p "$PID" -t 1
+    says "$output" "process $PID" "run as its owner"
+    run -3 as_nobody stat --cgroup "$GROUP" -t 1
+    says "$output" "process $PID" "run as its owner"
+}
+
+@test "targets that are missing or contradict each other are refused" {
+    refuses "no process 2147483647" stat -p "$$,2147483647"
+    refuses "empty list" stat -p ""
+    refuses "no cgroup or running systemd unit" stat --cgroup no-such-unit
+    refuses "no cgroup or running systemd unit" stat --cgroup "$PWD"
+    refuses "CPU 99999 is not online" stat --dry-run -C 99999
+    refuses "contradict" stat --dry-run -p $$ -a
+    refuses "contradict" stat --dry-run -p $$ --cgroup x
+    refuses "needs -p" stat --children -- true
+    refuses "--per-cpu needs" stat --per-cpu -p $$
+    refuses "--per-process needs" stat --per-process -- true
+    refuses "milliseconds" stat -I 1 -- true
+    refuses "contradict" stat -I 1s --repeat 2 -- true
+}
+
+@test "-a adds up 256 CPUs, and -C only those named" {
+    fake_zen4
+    fake_file sys/devices/system/cpu/online 0-255
+    ulimit -Sn 1024
+    faked_json stat -a --per-cpu -- true
+    counters '(.instructions | is(256 * 9e9)) and (.backend_bound_memory | is(50.05))'
+    holds '.results[0] | .name == "stat/system" and (.cpus | length == 256 and (.[255] | .cpu == 255
+        and (.counters.instructions.value / 9e9 - 1 | fabs) < 0.001))'
+    run -0 mb report "$JSON"
+    says "$output" "busiest 16 of 256"
+    fits_80_columns "$output"
+    rm "$FAKE/opened"
+    faked_json stat -C 200,3 -- true
+    counters '.instructions | is(2 * 9e9)'
+    [[ $(awk '$3 { print $3 }' "$FAKE/opened" | sort -nu | xargs) == "3 200" ]]
+}
+
+@test "-a on a hybrid CPU opens each kind of core's events on its own CPUs" {
+    fake_alder_lake 1 1
+    fake_file sys/devices/system/cpu/online 0-5
+    fake_pmu cpu_core cpus=0-3
+    fake_pmu cpu_atom cpus=0-1,4-5
+    faked_json stat -C 2-5 -- true
+    counters '.instructions | is(2 * 1.1e9 + 2 * 0.4e9)'
+}
+
+@test "-a without the right to it names the fix, and runs nothing" {
+    fake_zen4
+    rules "no-cpus 1"
+    run -3 faked stat -a -- touch ran
+    says "$output" "CAP_PERFMON" "perf_event_paranoid=0"
+    [[ ! -e ran ]]
+}
