@@ -6,6 +6,8 @@
 #include "harness/probe.h"
 #include "probes/mem/chain.h"
 
+#define ARENA_LANES 64
+
 /* One region, with what the last chase left in it. */
 struct arena_part {
     struct region region;
@@ -16,6 +18,10 @@ struct arena_part {
     /* Where a lone cursor stopped on that chain: the lines ahead of it are not in any cache. */
     bool can_resume;
     uint64_t resume_offset;
+    /* Cursors at even distances along that chain, for chase_config.lanes. */
+    bool has_lanes;
+    unsigned next_lane;
+    uint64_t lanes[ARENA_LANES];
 };
 
 struct arena {

@@ -13,6 +13,7 @@
 #define DEADLINE_FACTOR 1.3
 #define SECONDS_A_PAIR 0.007
 #define SAMPLES_A_PAIR 7
+#define SAMPLES_A_ROUND 3
 
 static const char *const distance_metrics[] = {"same_core_ns", "same_cache_ns", "same_package_ns",
                                                "other_package_ns"};
@@ -77,7 +78,7 @@ static int run_pair(struct c2c *c2c, struct cpu_pair pair, double seconds, struc
     spec->placed_by_plan = true;
     spec->threads = 2;
     spec->load_threads = 1;
-    spec->samples = SAMPLES_A_PAIR;
+    spec->samples = plan->settings->round ? SAMPLES_A_ROUND : SAMPLES_A_PAIR;
     struct result *result;
     int status = plan_run(plan, &result, err);
     if (status == 0 && result)
@@ -110,6 +111,9 @@ static void finish_summary(struct c2c *c2c, const struct usable *usable)
     struct result *summary = c2c->summary;
     uint64_t existing = (uint64_t)usable->count * (usable->count - 1) / 2;
     numbers_summarise(&summary->metrics);
+    /* Among several pairs, the spread is that of their distances, and is no sign of noise. */
+    if (c2c->pairs.count == 1)
+        result_warn_if_wide(summary, numbers_find(&summary->metrics, mem_latency_ns.name));
     summary->partial = interrupted();
     fields_set_count(summary->params, "cpu_count", usable->count);
     fields_set_count(summary->params, "pairs", existing);
@@ -127,7 +131,8 @@ static int run_pairs(struct plan *plan, const struct usable *usable, struct erro
     double all_seconds = SECONDS_A_PAIR * usable->count * (usable->count - 1) / 2;
     if (plan->seconds == 0)
         plan->seconds = fmin(fmax(all_seconds, LEAST_SECONDS), MOST_SECONDS);
-    size_t limit = (size_t)fmax(ceil(plan->seconds / SECONDS_A_PAIR), DISTANCE_COUNT);
+    unsigned rounds = plan->settings->round ? plan->settings->round->count : 1;
+    size_t limit = (size_t)fmax(ceil(plan->seconds * rounds / SECONDS_A_PAIR), DISTANCE_COUNT);
     struct c2c c2c = {plan, cpu_pairs_choose(usable, limit, plan->options.seed)};
     c2c.latency_ns = alloc_zeroed(c2c.pairs.count, sizeof *c2c.latency_ns);
     /* The order is random, so where threads are slow to start, stopping early is still a sample. */

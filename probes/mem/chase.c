@@ -14,6 +14,7 @@
 #define BATCH_NS 50000.0 /* long enough to make a reading of the clock vanish */
 #define SLICES 24
 #define MAX_SETS 64
+#define MOST_LANE_ROUNDS 8
 #define UNKNOWN_CACHE_BYTES (32 * MIB)
 
 static const char adds_method[] = "clock from a chain of adds";
@@ -65,12 +66,63 @@ static double clock_cost_ns(void)
     return (double)best / READINGS;
 }
 
+uint64_t chase_last_cache_bytes(const struct topology *topology)
+{
+    uint64_t bytes = topology_last_cache_bytes(topology);
+    return bytes ? bytes : UNKNOWN_CACHE_BYTES;
+}
+
+/* Two laps, or enough to push out of the last cache whatever the building left there. */
+static uint64_t warming_loads(const struct topology *topology, const struct chain_shape *shape)
+{
+    uint64_t flush = chase_last_cache_bytes(topology) / shape->line_bytes;
+    return 2 * (shape->nodes < flush ? shape->nodes : flush);
+}
+
+/* Advances the next `count` lanes together, and returns the loads done. The step is short beside
+ * the distance between lanes, so that they stay evenly spread. */
+static uint64_t advance_lanes(struct arena_part *part, unsigned count)
+{
+    uint64_t rounds = part->chain.shape.nodes / ARENA_LANES / WALK_LOADS / 8;
+    rounds = rounds < 1 ? 1 : rounds > MOST_LANE_ROUNDS ? MOST_LANE_ROUNDS : rounds;
+    void *cursors[ARENA_LANES];
+    for (unsigned i = 0; i < count; i++)
+        cursors[i] = part->chain.base + part->lanes[(part->next_lane + i) % ARENA_LANES];
+    walk_many(cursors, count, rounds);
+    for (unsigned i = 0; i < count; i++) {
+        part->lanes[part->next_lane] = (uint64_t)((char *)cursors[i] - part->chain.base);
+        part->next_lane = (part->next_lane + 1) % ARENA_LANES;
+    }
+    return rounds * WALK_LOADS * count;
+}
+
+static bool build_chain(struct arena_part *part, char *base, struct chain_shape shape)
+{
+    bool built = chain_build(&part->chain, base, shape);
+    part->has_lanes &= !built;
+    return built;
+}
+
+static void lay_lanes(const struct worker *w, struct arena_part *part, struct chain_shape shape)
+{
+    struct chase_job *state = w->job->state;
+    build_chain(part, part->region.base, shape);
+    if (part->has_lanes)
+        return;
+    part->has_lanes = chain_spread(&part->chain, part->lanes, ARENA_LANES);
+    if (!part->has_lanes && !interrupted())
+        atomic_store(&state->broken, true);
+    uint64_t wanted = part->has_lanes ? warming_loads(w->job->topology, &shape) : 0;
+    for (uint64_t done = 0; done < wanted && !interrupted();)
+        done += advance_lanes(part, 16);
+}
+
 /* Cursors start at even distances. At random ones some would follow close behind others, and find
  * their lines in cache. */
 static void lay_chain(struct chaser *chaser, struct chase_job *state, uint64_t cursors)
 {
     struct arena_part *part = chaser->part;
-    bool built = chain_build(&part->chain, part->region.base, chaser->config->shape);
+    bool built = build_chain(part, part->region.base, chaser->config->shape);
     if (!built && part->can_resume && cursors == 1) {
         chaser->offsets[0] = part->resume_offset;
         chaser->warm = true;
@@ -97,7 +149,10 @@ static int chase_attach(struct worker *w, struct error *err)
         uint64_t start = clock_ns();
         if (arena_claim(config->arena, w->index, w, err) < 0)
             return -1;
-        lay_chain(chaser, state, (uint64_t)config->chains * (shared ? state->threads : 1));
+        if (config->lanes)
+            lay_lanes(w, chaser->part, config->shape);
+        else
+            lay_chain(chaser, state, (uint64_t)config->chains * (shared ? state->threads : 1));
         chaser->build_ns = (double)(clock_ns() - start);
     }
     if (atomic_load(&state->broken))
@@ -121,18 +176,10 @@ static void keep_cursors(struct chaser *chaser, void *const *cursors)
         chaser->offsets[i] = (uint64_t)((char *)cursors[i] - chaser->part->chain.base);
 }
 
-uint64_t chase_last_cache_bytes(const struct topology *topology)
-{
-    uint64_t bytes = topology_last_cache_bytes(topology);
-    return bytes ? bytes : UNKNOWN_CACHE_BYTES;
-}
-
-/* Two laps, or enough to push out of the last cache whatever the building left there. */
 static void warm_caches(const struct worker *w, struct chaser *chaser)
 {
     const struct chase_config *config = chaser->config;
-    uint64_t flush = chase_last_cache_bytes(w->job->topology) / config->shape.line_bytes;
-    uint64_t wanted = 2 * (config->shape.nodes < flush ? config->shape.nodes : flush);
+    uint64_t wanted = warming_loads(w->job->topology, &config->shape);
     uint64_t start = clock_ns();
     void *cursors[MEM_MAX_CHAINS];
     take_cursors(chaser, cursors);
@@ -194,14 +241,14 @@ static void chase_reset(struct worker *w)
     if (config->best_slices && config->cpus.count > 1) {
         /* Each copy meets each CPU. If the move fails, this CPU is as good. */
         struct error ignored;
-        unsigned turn = (sample + sample / CHASE_COPIES) % config->cpus.count;
+        unsigned turn = (config->round + sample + sample / CHASE_COPIES) % config->cpus.count;
         topology_pin(w->job->topology, config->cpus.ids[turn], &ignored);
     }
     char *base = copy_for_sample(chaser, sample);
-    if (chaser->owns_part && chain_build(&chaser->part->chain, base, config->shape))
+    if (chaser->owns_part && build_chain(chaser->part, base, config->shape))
         chaser->warm = false;
     /* With slices, the owner of a shared chain may be moving it to the next copy just now. */
-    bool may_walk = chaser->owns_part || !config->best_slices;
+    bool may_walk = !config->lanes && (chaser->owns_part || !config->best_slices);
     if (may_walk && (!chaser->warm || config->rewarm_s > 0) && !interrupted())
         warm_caches(w, chaser);
     chaser->warm = true;
@@ -255,12 +302,31 @@ static void run_whole(struct worker *w, struct chaser *chaser, void **cursors)
     chaser->load_ns = (double)(now - start) / (double)w->tally.ops;
 }
 
+/* The clock is read after every step, because that waits for the loads before it. Otherwise the
+ * core would start on the next lanes early, and have more loads in flight than there are chains. */
+static void run_lanes(struct worker *w, struct chaser *chaser)
+{
+    uint64_t start = clock_ns(), now, steps = 0;
+    do {
+        w->tally.ops += advance_lanes(chaser->part, chaser->config->chains);
+        now = clock_ns();
+        steps++;
+    } while (worker_continues_at(w, now));
+    double ns = (double)(now - start);
+    chaser->load_ns =
+        fmax(ns - (double)steps * chaser->clock_cost_ns, ns / 2) / (double)w->tally.ops;
+}
+
 static int chase_run(struct worker *w, struct error *err)
 {
     struct chaser *chaser = w->state;
     void *cursors[MEM_MAX_CHAINS];
     if (interrupted()) /* which may have left the chain half built */
         return 0;
+    if (chaser->config->lanes) {
+        run_lanes(w, chaser);
+        return 0;
+    }
     take_cursors(chaser, cursors);
     if (chaser->config->best_slices)
         run_best_slices(w, chaser, cursors);
@@ -327,7 +393,7 @@ static int chase_finish(const struct job *job, struct result *result, struct err
         numbers_set(&result->metrics, &build_s, first->build_ns / 1e9);
         ticks_report(&result->metrics);
     }
-    if (state->threads * config->chains == 1 && config->rewarm_s == 0) {
+    if (state->threads * config->chains == 1 && config->rewarm_s == 0 && !config->lanes) {
         first->part->can_resume = true;
         first->part->resume_offset = first->offsets[0];
     }

@@ -26,6 +26,12 @@ struct chase_config {
     /* Other specs use the arena between samples, so each begins by warming the caches for at most
      * this long. 0 when the spec has the arena to itself: it is then warmed once, in full. */
     double rewarm_s;
+    /* For a lone thread on a random chain beyond the private caches: it takes its cursors in
+     * rotation from a set that belongs to the arena. Each line is then read once a lap, whichever
+     * specs take turns on the chain and however many cursors each has. With cursors of its own, a
+     * spec would follow in another's tracks and find its lines in cache. */
+    bool lanes;
+    unsigned round; /* so that each round starts on another CPU */
 };
 
 /* Another probe may call its hooks, for the threads that are not load threads. */

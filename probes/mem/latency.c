@@ -20,10 +20,11 @@ static int add_random_reference(struct plan *plan, struct arena *arena, struct r
         return -1;
     if (!random)
         return 0;
-    double share = numbers_value(&strided->metrics, "latency_ns") /
-                   numbers_value(&random->metrics, "latency_ns");
+    struct quantity share =
+        quantity_ratio(quantity_of(strided, "latency_ns"), quantity_of(random, "latency_ns"));
     plan_copy_metric(strided, "random_latency_ns", random, "latency_ns", false);
-    numbers_set(&strided->metrics, &hidden, 100 * (1 - share));
+    quantity_store(strided, &strided->metrics, &hidden,
+                   quantity_scaled(quantity_difference(quantity_exact(1), share), 100));
     plan_discard_last(plan, strided);
     return 0;
 }

@@ -26,8 +26,8 @@ static char *curve_name(const struct plan *plan)
 static int run_point(struct plan *plan, const struct load_config *config, const char *name,
                      unsigned percent, struct result **result, struct error *err)
 {
-    struct spec *spec =
-        plan_add(plan, &load_probe, config, sizeof *config, plan->seconds / POINTS, name);
+    double seconds = plan->seconds / (plan->settings->round ? 2 : POINTS);
+    struct spec *spec = plan_add(plan, &load_probe, config, sizeof *config, seconds, name);
     if (!plan->asked->threads)
         spec->threads = plan->threads;
     spec->load_threads = plan->threads - 1;
@@ -48,7 +48,8 @@ static int run_points(struct plan *plan, struct load_config config, const char *
     struct result *full;
     config.bytes_per_s = INFINITY;
     int status = run_point(plan, &config, name, 100, &full, err);
-    for (unsigned percent = 0; percent < 100 && status == 0 && full; percent += STEP_PERCENT) {
+    unsigned step = plan_repeats(plan) ? 100 : STEP_PERCENT;
+    for (unsigned percent = 0; percent < 100 && status == 0 && full; percent += step) {
         config.bytes_per_s = numbers_value(&full->metrics, "load_bytes_per_s") * percent / 100;
         status = run_point(plan, &config, name, percent, NULL, err);
     }
@@ -109,7 +110,8 @@ static int run_loaded(struct plan *plan, struct error *err)
 
     arena_init(&chain, 1, plan_request(plan, plan->size_bytes));
     arena_init(&load, plan->threads - 1, plan_request(plan, load_bytes));
-    config.chase = plan_chase(plan, &chain, plan_shape(plan, plan->size_bytes));
+    config.chase =
+        plan_chase(plan, plan_kept_arena(plan, &chain), plan_shape(plan, plan->size_bytes));
     config.chase.best_slices = false; /* the best slice is the one that met the least load */
     char *name = curve_name(plan);
     int status = run_points(plan, config, name, err);

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "harness/runner.h"
+#include "result/rounds.h"
 
 #define MEM_MAX_CHAINS 64
 #define MEM_LEAST_BYTES KIB
@@ -30,6 +31,11 @@ enum stream_isa {
     ISA_NEON
 };
 extern const char *const stream_isa_names[]; /* ends with NULL */
+
+/* The chains that plans keep from one round to the next, because building one takes longer than a
+ * round's measurement of it. */
+struct kept_chains *kept_chains_new(void);
+void kept_chains_free(struct kept_chains *kept);
 
 /* All zeros is the default of every plan. */
 struct mem_settings {
@@ -56,6 +62,12 @@ struct mem_settings {
     const char *hugetlb_path;    /* a file or folder on hugetlbfs to take pages from */
     uint64_t hugetlb_page_bytes; /* refuses that file system if its pages have another size */
 
+    /* Set for a plan that runs in rounds, each of `seconds`. The first round measures whole curves,
+     * and the others only the points that summaries rest on. Chains are kept if max_bytes allows.
+     */
+    const struct round *round;
+    struct kept_chains *kept;
+
     bool check_only; /* refuse what the plan would refuse, but bind, allocate and append nothing */
 };
 
@@ -70,6 +82,9 @@ mem_plan mem_sweep;
 /* Three curves along size_bytes, then mem/tlb: l1_entries, l1_reach_bytes, l1_miss_ns, entries,
  * reach_bytes, walk_ns, huge_walk_ns, small_latency_ns, huge_latency_ns, huge_speedup. */
 mem_plan mem_tlb;
+/* In rounds, those two leave out what they read from their curves: the levels, and the TLB's steps.
+ * After the last round, these add it to the merged results, which are then the bench's document. */
+mem_plan mem_sweep_conclude, mem_tlb_conclude;
 /* mem/mlp/chains=N along chains, then mem/mlp: misses_in_flight, latency_ns, best_ns_per_load. */
 mem_plan mem_mlp;
 

@@ -107,24 +107,36 @@ static int visit_pairs(struct numa *numa, struct error *err)
     return status;
 }
 
-/* The median over the pairs on, or off, the diagonal. */
-static void add_median(struct result *summary, const struct series *matrix, const char *column,
-                       bool local, struct metric metric)
+/* The median over the pairs on, or off, the diagonal. The medians of the ends of their intervals
+ * bound it. */
+static void add_median(struct result *summary, const struct numa *numa, struct result *const *pairs,
+                       const char *name, bool local, struct metric metric)
 {
-    const double *values = series_column(matrix, column)->values;
-    double *chosen = alloc_zeroed(matrix->row_count, sizeof *chosen);
-    size_t count = 0;
-    for (size_t row = 0; row < matrix->row_count; row++)
-        if ((matrix->columns[0].values[row] == matrix->columns[1].values[row]) == local)
-            chosen[count++] = values[row];
+    size_t most = numa->pairs.count, count = 0;
+    double *values = alloc_zeroed(3 * most, sizeof *values);
+    double *lows = values + most, *highs = lows + most;
+    bool has_interval = true;
+    for (size_t i = 0; i < most; i++) {
+        if ((numa->pairs.items[i].cpu_node == numa->pairs.items[i].memory_node) != local)
+            continue;
+        struct quantity pair = quantity_of(pairs[i], name);
+        result_inherit_warnings(summary, pairs[i]);
+        has_interval &= pair.has_interval;
+        lows[count] = pair.low;
+        highs[count] = pair.high;
+        values[count++] = pair.value;
+    }
+    struct quantity median = quantity_between(
+        stats_median(values, count), stats_median(lows, count), stats_median(highs, count));
+    median.has_interval = has_interval;
     metric.source = SOURCE_DERIVED;
     metric.main = count > 0;
     if (count > 0)
-        numbers_set(&summary->metrics, &metric, stats_median(chosen, count));
+        quantity_store(summary, &summary->metrics, &metric, median);
     else
         numbers_unavailable(&summary->metrics, &metric, "no %s memory can be used",
                             local ? "local" : "other node's");
-    free(chosen);
+    free(values);
 }
 
 static void summarise(struct numa *numa)
@@ -143,13 +155,13 @@ static void summarise(struct numa *numa)
                        (double[]){numa->pairs.items[i].cpu_node, numa->pairs.items[i].memory_node,
                                   numbers_value(&numa->latency[i]->metrics, "latency_ns"),
                                   numbers_value(&numa->bandwidth[i]->metrics, "bytes_per_s")});
-    add_median(summary, matrix, "latency_ns", true,
+    add_median(summary, numa, numa->latency, "latency_ns", true,
                (struct metric){"local_latency_ns", "ns", BETTER_LOWER});
-    add_median(summary, matrix, "bytes_per_s", true,
+    add_median(summary, numa, numa->bandwidth, "bytes_per_s", true,
                (struct metric){"local_bytes_per_s", "bytes/s", BETTER_HIGHER});
-    add_median(summary, matrix, "latency_ns", false,
+    add_median(summary, numa, numa->latency, "latency_ns", false,
                (struct metric){"remote_latency_ns", "ns", BETTER_LOWER});
-    add_median(summary, matrix, "bytes_per_s", false,
+    add_median(summary, numa, numa->bandwidth, "bytes_per_s", false,
                (struct metric){"remote_bytes_per_s", "bytes/s", BETTER_HIGHER});
 }
 

@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/stats.h"
+#include "result/merge.h"
+
 #define SLICED_SAMPLES 64 /* eight on each copy of the chain, and an interval for their p10 */
 #define LEAST_SLICED_SAMPLE_S 0.001
+#define LEAST_EDGE_SAMPLES 6 /* with fewer, the range of a point says too little */
 
 static void drop_specs(struct plan *plan)
 {
@@ -41,6 +45,11 @@ int plan_execute(struct plan_kind kind, struct bench *bench, const struct run_op
     free(plan.configs);
     free(plan.name_suffix);
     return status;
+}
+
+bool plan_repeats(const struct plan *plan)
+{
+    return plan->settings->round && plan->settings->round->index > 0;
 }
 
 struct spec *plan_add(struct plan *plan, const struct probe *probe, const void *config,
@@ -103,7 +112,7 @@ void plan_name_chase(const struct plan *plan, struct spec *spec)
     plan_name_memory(plan, spec);
 }
 
-static void warn_if_cut(const struct plan *plan, struct result *result)
+void plan_warn_if_cut(const struct plan *plan, struct result *result)
 {
     uint64_t cache_bytes = topology_last_cache_bytes(plan->topology);
     if (plan->size_was_cut && plan->size_bytes < BEYOND_CACHE * cache_bytes)
@@ -111,6 +120,18 @@ static void warn_if_cut(const struct plan *plan, struct result *result)
                     "there was memory for a working set of only %s, so the %s cache serves part of "
                     "it and main memory looks faster than it is",
                     format_size((double)plan->size_bytes).s, format_size((double)cache_bytes).s);
+}
+
+/* A thread keeps its CPU for milliseconds at a time, which is long enough to pass over its own part
+ * of the memory again and again. */
+static void warn_of_turns(const struct plan *plan, struct result *result)
+{
+    double running_bytes = fields_real(result->params, "running_bytes", INFINITY);
+    if (running_bytes < BEYOND_CACHE * (double)chase_last_cache_bytes(plan->topology))
+        result_warn(result, "turns_in_cache",
+                    "the threads take turns on their CPUs, so only %s is in use at a time and this "
+                    "measures a cache, not the whole size; use no more threads than CPUs",
+                    format_size(running_bytes).s);
 }
 
 /* The runner does not name the places that a plan chose, but the user's limits on them count. */
@@ -130,9 +151,12 @@ int plan_run(struct plan *plan, struct result **last, struct error *err)
         for (size_t i = 0; i < plan->spec_count; i++)
             name_asked_places(plan, &plan->specs[i]);
         status = runner_run(plan->bench, plan->specs, plan->spec_count, err);
+        for (size_t i = 0; i < plan->spec_count; i++)
+            if (plan->specs[i].result)
+                warn_of_turns(plan, plan->specs[i].result);
         if (!plan->name_suffix && plan->specs[0].result) {
             plan->name_suffix = alloc_string(plan->specs[0].result->name + name_length);
-            warn_if_cut(plan, plan->specs[0].result);
+            plan_warn_if_cut(plan, plan->specs[0].result);
         }
     }
     if (last)
@@ -145,9 +169,7 @@ void plan_discard_last(struct plan *plan, struct result *heir)
 {
     struct document *document = plan->bench->document;
     struct result *result = document_take(document, document->result_count - 1);
-    for (size_t i = 0; i < result->warning_count; i++)
-        if (strcmp(result->warnings[i].code, "wide_interval") != 0)
-            result_warn(heir, result->warnings[i].code, "%s", result->warnings[i].message);
+    result_inherit_warnings(heir, result);
     if (!result_ok(result))
         result_fail(heir, "%s", fields_text(result->check, "message", result->name));
     result_free(result);
@@ -170,30 +192,86 @@ void plan_sort(struct plan *plan)
               sizeof(struct result *), by_axis);
 }
 
-void plan_curve(const struct plan *plan, const char *sweep, const char *metric, struct curve *curve,
+/* How much of a shared cache a core gets changes from moment to moment, so beyond the private
+ * caches a point's range is that of most of its samples, and not only of their median. */
+static void add_curve_point(struct curve *curve, const struct result *result)
+{
+    const struct number *number = numbers_find(&result->metrics, "latency_ns");
+    struct quantity latency = quantity_of_number(result, number);
+    if (number->aggregate == AGGREGATE_MEDIAN) {
+        latency.low = fmin(latency.low, stats_quantile(number->samples, number->sample_count, 0.1));
+        latency.high =
+            fmax(latency.high, stats_quantile(number->samples, number->sample_count, 0.9));
+    }
+    curve->x[curve->count] = fields_real(result->axis, "value", 0);
+    curve->low[curve->count] = latency.low;
+    curve->high[curve->count] = latency.high;
+    curve->y[curve->count++] = latency.value;
+}
+
+/* Without `points`, it leaves out the refinements. */
+static void read_curve(const struct document *document, size_t first, const char *sweep,
+                       struct curve *curve, struct result **points)
+{
+    curve->count = 0;
+    for (size_t i = first; i < document->result_count && curve->count < MAX_CURVE_POINTS; i++) {
+        struct result *result = document->results[i];
+        if (strcmp(fields_text(result->axis, "sweep", ""), sweep) != 0 ||
+            !(numbers_value(&result->metrics, "latency_ns") > 0) ||
+            (!points && result_is_refinement(result)))
+            continue;
+        if (points)
+            points[curve->count] = result;
+        add_curve_point(curve, result);
+    }
+}
+
+void plan_curve(const struct plan *plan, const char *sweep, struct curve *curve,
                 struct result **points)
 {
-    const struct document *document = plan->bench->document;
-    curve->count = 0;
-    for (size_t i = plan->first_result; i < document->result_count; i++) {
-        struct result *result = document->results[i];
-        double y = numbers_value(&result->metrics, metric);
-        if (strcmp(fields_text(result->axis, "sweep", ""), sweep) != 0 || !(y > 0) ||
-            curve->count == MAX_CURVE_POINTS)
-            continue;
-        points[curve->count] = result;
-        curve->x[curve->count] = fields_real(result->axis, "value", 0);
-        curve->y[curve->count++] = y;
-    }
+    read_curve(plan->bench->document, plan->first_result, sweep, curve, points);
+}
+
+void plan_grid_curve(const struct plan *plan, const char *sweep, struct curve *curve)
+{
+    if (plan_repeats(plan))
+        read_curve(plan->settings->round->earlier, 0, sweep, curve, NULL);
+    else
+        read_curve(plan->bench->document, plan->first_result, sweep, curve, NULL);
+}
+
+struct quantity plan_edge(const struct curve *curve, struct result *const *points,
+                          const struct plateau *plateau)
+{
+    struct quantity edge = quantity_between(plateau->edge, plateau->least_edge, plateau->most_edge);
+    edge.has_interval =
+        numbers_find(&points[plateau->middle]->metrics, "latency_ns")->sample_count >=
+        LEAST_EDGE_SAMPLES;
+    for (size_t i = 1; i < curve->count; i++)
+        if (curve->x[i] >= edge.low && curve->x[i - 1] <= edge.high)
+            quantity_add_input(&edge, points[i]);
+    return edge;
+}
+
+/* What the runner would add to a name, for a plan that has run nothing. */
+static char *default_suffix(const struct plan *plan)
+{
+    struct spec spec;
+    spec_init(&spec, &chase_probe, NULL, &plan->options, "");
+    char *suffix = spec_full_name(&spec);
+    spec_free(&spec);
+    return suffix;
 }
 
 struct result *plan_add_summary(struct plan *plan, const char *name, bool sized,
                                 const struct result *like)
 {
+    if (!plan->name_suffix)
+        plan->name_suffix = default_suffix(plan);
     sized = sized && plan->settings->size_bytes;
     char *full_name = alloc_printf("%s%s%s%s", name, sized ? "/size=" : "",
                                    sized ? format_size_option(plan->settings->size_bytes).s : "",
-                                   plan->name_suffix ? plan->name_suffix : "");
+                                   plan->name_suffix);
     struct result *result = bench_add_derived(plan->bench, &chase_probe, full_name);
     free(full_name);
     json_object_update(result->params, like->params);
@@ -212,6 +290,9 @@ void plan_copy_metric(struct result *to, const char *name, const struct result *
     struct number renamed = *number;
     renamed.name = alloc_string(name);
     renamed.main = main;
-    numbers_copy(&to->metrics, &renamed);
+    const struct number *copy = numbers_copy(&to->metrics, &renamed);
+    result_inherit_warnings(to, from);
+    if (main)
+        result_warn_if_wide(to, copy);
     free(renamed.name);
 }

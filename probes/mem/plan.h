@@ -5,6 +5,7 @@
 #include "probes/mem/chase.h"
 #include "probes/mem/mem.h"
 #include "probes/mem/steps.h"
+#include "result/quantity.h"
 
 #define BEYOND_CACHE 4 /* a working set this many times the last cache measures main memory */
 
@@ -41,6 +42,11 @@ int plan_execute(struct plan_kind kind, struct bench *bench, const struct run_op
 /* Sets size_bytes, for a plan that holds `sets` working sets at once and whose `threads` read them.
  * With `local`, each thread has such sets of its own. */
 void plan_choose_size(struct plan *plan, unsigned threads, unsigned sets, bool local);
+/* The arena for a random chain of size_bytes: one that is kept between rounds, if there is room for
+ * that, or else `own`, which the plan has set up and will free. */
+struct arena *plan_kept_arena(const struct plan *plan, struct arena *own);
+/* Is this a round after the first, which need not measure a whole curve? */
+bool plan_repeats(const struct plan *plan);
 /* For arena_init. */
 struct region_request plan_request(const struct plan *plan, uint64_t bytes);
 /* Refuses bad places for the plan's threads, and `count` regions that cannot all be had. With one
@@ -77,19 +83,29 @@ void plan_name_chase(const struct plan *plan, struct spec *spec);
 /* Runs the specs that were added, with their samples in turn. `last`, if given, gets the result of
  * the last of them, or NULL after an interrupt. */
 int plan_run(struct plan *plan, struct result **last, struct error *err);
+/* Warns if there was not enough memory for the default size to get well past the last cache. */
+void plan_warn_if_cut(const struct plan *plan, struct result *result);
 /* Takes the latest result out of the document, and passes its warnings on to `heir`. */
 void plan_discard_last(struct plan *plan, struct result *heir);
 
 /* Orders the results so far by curve and along it. */
 void plan_sort(struct plan *plan);
-/* One curve of those sorted results; points[i] is the result behind point i. */
-void plan_curve(const struct plan *plan, const char *sweep, const char *metric, struct curve *curve,
+/* The latency along one curve of those sorted results; points[i] is the result behind point i. */
+void plan_curve(const struct plan *plan, const char *sweep, struct curve *curve,
                 struct result **points);
+/* The same curve without its refinements, from the earlier rounds if there were any. */
+void plan_grid_curve(const struct plan *plan, const char *sweep, struct curve *curve);
+/* A plateau's edge with its range, made from the points of the curve that lie in that range. */
+struct quantity plan_edge(const struct curve *curve, struct result *const *points,
+                          const struct plateau *plateau);
 /* A derived result with the params of `like`. `sized` adds the size to its name. */
 struct result *plan_add_summary(struct plan *plan, const char *name, bool sized,
                                 const struct result *like);
-/* Copies a metric of `from`, samples and all, under another name. */
+/* Copies a metric of `from`, samples and all, under another name. `to` inherits the warnings. */
 void plan_copy_metric(struct result *to, const char *name, const struct result *from,
                       const char *from_name, bool main);
+
+/* Gives `summary` the figures of a curve of latency_ns against chains, from one chain up. */
+void mlp_summarise(struct result *const *points, size_t count, struct result *summary);
 
 #endif

@@ -25,6 +25,52 @@ static uint64_t last_caches_bytes(const struct topology *topology, unsigned thre
     return last->size_bytes * instances_used(last, threads);
 }
 
+struct kept_chains {
+    struct arena arenas[2]; /* on the plan's pages, and on small ones */
+};
+
+struct kept_chains *kept_chains_new(void)
+{
+    return alloc_zeroed(1, sizeof(struct kept_chains));
+}
+
+static void release_chains(struct kept_chains *kept)
+{
+    for (size_t i = 0; kept && i < COUNT_OF(kept->arenas); i++)
+        arena_free(&kept->arenas[i]);
+}
+
+void kept_chains_free(struct kept_chains *kept)
+{
+    release_chains(kept);
+    free(kept);
+}
+
+static void make_room(const struct plan *plan, uint64_t bytes)
+{
+    struct kept_chains *kept = plan->settings->kept;
+    for (size_t i = 0; kept && i < COUNT_OF(kept->arenas); i++)
+        bytes += kept->arenas[i].request.bytes;
+    if (bytes > plan->max_bytes)
+        release_chains(kept);
+}
+
+struct arena *plan_kept_arena(const struct plan *plan, struct arena *own)
+{
+    struct kept_chains *kept = plan->settings->kept;
+    /* There must be room for both chains, and for one more working set beside them. */
+    if (!kept || own->count != 1 || 3 * own->request.bytes > plan->max_bytes)
+        return own;
+    struct region_request request = own->request;
+    request.pages = pages_resolve(request.pages);
+    struct arena *arena = &kept->arenas[request.pages == PAGES_4K];
+    if (arena->request.bytes != request.bytes || arena->request.pages != request.pages) {
+        arena_free(arena);
+        arena_init(arena, 1, request);
+    }
+    return arena;
+}
+
 void plan_choose_size(struct plan *plan, unsigned threads, unsigned sets, bool local)
 {
     plan->size_bytes = plan->settings->size_bytes;
@@ -34,8 +80,9 @@ void plan_choose_size(struct plan *plan, unsigned threads, unsigned sets, bool l
     uint64_t wanted = smaller(8 * cached, larger(BEYOND_CACHE * cached, GIB));
     wanted = larger(wanted, larger(plan->least_bytes, LEAST_DEFAULT_BYTES));
     uint64_t room = limits_memory_available() / 4 * 3;
+    /* Every round must choose the same size, whatever is free by then. */
     if (plan->max_bytes)
-        room = smaller(room, plan->max_bytes);
+        room = plan->settings->round ? plan->max_bytes : smaller(room, plan->max_bytes);
     plan->size_was_cut = room / sets < wanted;
     /* Whole MiB, and a round size when cut, so that free memory does not change it every run. */
     uint64_t size = wanted;
@@ -43,6 +90,7 @@ void plan_choose_size(struct plan *plan, unsigned threads, unsigned sets, bool l
         for (size = MIB; steps_grid_after(size) <= room / sets;)
             size = steps_grid_after(size);
     plan->size_bytes = larger(size / (local ? threads : 1) / MIB, 1) * MIB;
+    make_room(plan, size);
 }
 
 struct region_request plan_request(const struct plan *plan, uint64_t bytes)
@@ -141,13 +189,18 @@ static struct chase_cpus cpus_to_rotate(const struct plan *plan)
 struct chase_config plan_chase(const struct plan *plan, struct arena *arena,
                                struct chain_shape shape)
 {
+    const struct mem_settings *settings = plan->settings;
     return (struct chase_config){
         .arena = arena,
         .shape = shape,
-        .chains = plan->settings->chains ? plan->settings->chains : 1,
-        .best_slices = !plan->settings->plain_mean && fits_private_cache(plan->topology, shape),
+        .chains = settings->chains ? settings->chains : 1,
+        .best_slices = !settings->plain_mean && fits_private_cache(plan->topology, shape),
         .cpus = cpus_to_rotate(plan),
         .cycles_counted = plan->bench->counters && counter_plan_has_cycles(plan->bench->counters),
+        /* Lanes need no warming on a kept chain, and little on a new one. */
+        .lanes = settings->round && chain_cache_bytes(&shape) == plan->size_bytes &&
+                 !fits_private_cache(plan->topology, shape),
+        .round = settings->round ? settings->round->index : 0,
     };
 }
 
@@ -164,11 +217,30 @@ struct chain_shape plan_shape(const struct plan *plan, uint64_t bytes)
     return chain_random(bytes, plan->topology->line_bytes, plan->options.seed);
 }
 
+static unsigned cpus_used(const struct plan *plan, unsigned threads)
+{
+    struct placement placement = {0};
+    struct error ignored; /* the plan was admitted */
+    unsigned cpus = threads;
+    if (placement_plan(plan->topology, &plan->options, threads, &placement, &ignored) == 0)
+        for (unsigned i = 0; placement.shares_cpus && i < threads; i++) {
+            unsigned first = 0;
+            while (placement.seats[first].cpu != placement.seats[i].cpu)
+                first++;
+            cpus -= first < i;
+        }
+    placement_free(&placement);
+    return cpus;
+}
+
 void plan_set_size(const struct plan *plan, struct spec *spec, uint64_t size_bytes,
                    uint64_t thread_bytes, unsigned threads)
 {
     fields_set_count(spec->params, "size_bytes", size_bytes);
     fields_set_bool(spec->params, "local", plan->settings->local);
+    unsigned cpus = threads > 1 ? cpus_used(plan, threads) : 1;
+    if (cpus < threads)
+        fields_set_count(spec->params, "running_bytes", thread_bytes * cpus);
     for (size_t i = 0; i < plan->topology->cache_count; i++) {
         const struct cache *cache = &plan->topology->caches[i];
         double times = (double)thread_bytes * threads /

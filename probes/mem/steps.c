@@ -19,13 +19,14 @@ struct stretch {
 
 /* Noise only ever adds time, so no point is really higher than one to its right. The median of
  * three first keeps one low outlier from pulling down all before it. */
-static void lower_envelope(const struct curve *curve, double *envelope)
+static void lower_envelope(const struct curve *curve, const double *y, double *envelope)
 {
-    const double *y = curve->y;
     for (size_t i = curve->count; i-- > 0;) {
         double value = y[i];
         if (i > 0 && i + 1 < curve->count)
             value = fmax(value, fmin(y[i - 1], y[i + 1]));
+        else if (i > 1)
+            value = fmax(value, fmin(y[i - 1], y[i - 2]));
         envelope[i] = i + 1 < curve->count ? fmin(value, envelope[i + 1]) : value;
     }
 }
@@ -61,16 +62,32 @@ static size_t middle_of(const struct curve *curve, const double *envelope, struc
     return middle;
 }
 
-static double crossing(const double *x, const double *y, size_t from, double height)
+static double crossing(const struct curve *curve, const double *y, size_t from, double height)
 {
-    size_t i = from + 1;
-    while (y[i] < height)
+    const double *x = curve->x;
+    size_t i = from;
+    while (i + 1 < curve->count && y[i] < height)
         i++;
+    if (i == from || y[i] < height)
+        return x[i];
     /* Between close points, the last that was seen below says more than a guess between them. */
     if (x[i] <= x[i - 1] * CLOSE)
         return x[i - 1];
     double share = log(height / y[i - 1]) / log(y[i] / y[i - 1]);
     return x[i - 1] * pow(x[i] / x[i - 1], share);
+}
+
+static void bound_edge(const struct curve *curve, struct plateau *plateau, double height)
+{
+    double low[MAX_CURVE_POINTS], high[MAX_CURVE_POINTS], envelope[MAX_CURVE_POINTS] = {0};
+    for (size_t i = 0; i < curve->count; i++) {
+        low[i] = curve->low[i] > 0 ? curve->low[i] : curve->y[i];
+        high[i] = fmax(curve->high[i], curve->y[i]);
+    }
+    lower_envelope(curve, high, envelope);
+    plateau->least_edge = fmin(plateau->edge, crossing(curve, envelope, plateau->middle, height));
+    lower_envelope(curve, low, envelope);
+    plateau->most_edge = fmax(plateau->edge, crossing(curve, envelope, plateau->middle, height));
 }
 
 size_t steps_find(const struct curve *curve, double ceiling, struct plateau *plateaus)
@@ -80,7 +97,7 @@ size_t steps_find(const struct curve *curve, double ceiling, struct plateau *pla
     double y[MAX_CURVE_POINTS];
     struct stretch flat[MAX_CURVE_POINTS + 1];
     size_t flat_count = 0, count = 0, last = curve->count - 1;
-    lower_envelope(curve, y);
+    lower_envelope(curve, curve->y, y);
     find_flat(curve->x, y, 0, curve->count, flat, &flat_count);
     /* The curve may end before its last level has had room to flatten. */
     flat[flat_count++] = (struct stretch){last, last};
@@ -93,11 +110,20 @@ size_t steps_find(const struct curve *curve, double ceiling, struct plateau *pla
             if (low >= ceiling || y[middle] < low * STEP)
                 continue;
             double height = fmin(sqrt(low * y[middle]), low * EDGE_RISE);
-            lower->edge = crossing(curve->x, y, lower->middle, height);
+            lower->edge = crossing(curve, y, lower->middle, height);
+            bound_edge(curve, lower, height);
         }
-        plateaus[count++] = (struct plateau){middle, NAN, i + 1 < flat_count};
+        plateaus[count++] = (struct plateau){middle, NAN, i + 1 < flat_count, NAN, NAN};
     }
     return count;
+}
+
+double steps_plateau_start(const struct curve *curve, const struct plateau *plateau)
+{
+    size_t first = plateau->middle;
+    while (first > 0 && curve->y[first - 1] * FLAT >= curve->y[plateau->middle])
+        first--;
+    return curve->x[first];
 }
 
 uint64_t steps_grid_after(uint64_t x)

@@ -6,6 +6,7 @@
 
 #define SWEEP "mem/sweep"
 #define FIRST_BYTES (4 * KIB)
+#define LEAST_NEAR_BYTES (16.0 * MIB)
 /* No cache is this slow, and main memory is never much faster. */
 #define MAIN_MEMORY_NS 55.0
 
@@ -13,15 +14,23 @@
 #define GRID_SHARE 0.5
 #define REFINED_SHARE 0.35
 #define FAR_SHARE 0.15
-#define ROUNDS 16
+#define SAMPLES 16
+/* A point's samples in one round of a survey. Nine rounds give the 29 that a p10's interval needs.
+ */
+#define PRIVATE_ROUND_SAMPLES 4
+#define SHARED_ROUND_SAMPLES 2
+/* Later rounds repeat the sizes up to this many times the first that was as slow as main memory. */
+#define REPEATED_BEYOND 4
 #define REWARM_SAMPLES 6 /* warming may take this many times as long as the sample after it */
 
 static const struct metric level_size = {"size_bytes", "bytes", BETTER_HIGHER,
                                          .source = SOURCE_DERIVED};
+static const struct metric memory_start = {"starts_at_bytes", "bytes", .source = SOURCE_DERIVED};
 
 struct sweep {
     struct plan *plan;
     struct arena arena;
+    struct arena *far_arena; /* for the sizes far beyond the caches; may be the same */
     struct curve curve;
     struct result *points[MAX_CURVE_POINTS];
     struct plateau plateaus[MAX_PLATEAUS];
@@ -31,11 +40,16 @@ struct sweep {
 static struct spec *add_point(struct sweep *sweep, uint64_t bytes, double seconds, bool in_turn)
 {
     struct plan *plan = sweep->plan;
-    struct chase_config config = plan_chase(plan, &sweep->arena, plan_shape(plan, bytes));
-    config.rewarm_s = in_turn ? REWARM_SAMPLES * seconds / ROUNDS : 0;
+    struct chase_config config =
+        plan_chase(plan, in_turn ? &sweep->arena : sweep->far_arena, plan_shape(plan, bytes));
+    unsigned samples = !plan->settings->round ? SAMPLES
+                       : config.best_slices   ? PRIVATE_ROUND_SAMPLES
+                                              : SHARED_ROUND_SAMPLES;
+    config.rewarm_s = in_turn ? REWARM_SAMPLES * seconds / samples : 0;
+    config.lanes = !in_turn && !config.best_slices && plan->threads == 1 && !config.shape.step;
     struct spec *spec = plan_add_chase(plan, &config, seconds, SWEEP);
     if (in_turn)
-        spec->samples = ROUNDS;
+        spec->samples = samples;
     spec_name_add(spec, "size=%s", format_size_option(bytes).s);
     plan_name_chase(plan, spec);
     plan_set_size(plan, spec, bytes, bytes, plan->threads);
@@ -52,6 +66,25 @@ static uint64_t first_size(const struct plan *plan)
     return bytes < plan->size_bytes ? bytes : plan->size_bytes;
 }
 
+static uint64_t far_bytes(const struct plan *plan)
+{
+    return 2 * chase_last_cache_bytes(plan->topology);
+}
+
+/* The largest size that this round measures, apart from the last of the curve. */
+static double size_limit(const struct plan *plan)
+{
+    struct curve curve;
+    if (!plan_repeats(plan))
+        return INFINITY;
+    plan_grid_curve(plan, SWEEP, &curve);
+    size_t slow = curve.count;
+    while (slow > 0 && curve.y[slow - 1] >= MAIN_MEMORY_NS)
+        slow--;
+    return fmin(slow < curve.count ? REPEATED_BEYOND * curve.x[slow] : INFINITY,
+                (double)far_bytes(plan));
+}
+
 /* Sizes near the caches take their samples in turn, so that a spell of noise bends no part of the
  * curve more than another. Those far beyond run alone: they have no edge to find, and would have to
  * be built again for every sample. */
@@ -59,44 +92,42 @@ static int run_grid(struct sweep *sweep, double near_seconds, struct error *err)
 {
     struct plan *plan = sweep->plan;
     uint64_t sizes[MAX_CURVE_POINTS];
-    uint64_t far = 2 * chase_last_cache_bytes(plan->topology);
+    double limit = size_limit(plan);
     size_t count = 0, near = 0;
     for (uint64_t bytes = first_size(plan); bytes < plan->size_bytes;
          bytes = steps_grid_after(bytes))
         sizes[count++] = bytes;
     sizes[count++] = plan->size_bytes;
-    while (near < count && (near == 0 || sizes[near] <= far))
+    while (near < count && (near == 0 || sizes[near] <= far_bytes(plan)))
         near++;
 
     double far_seconds = plan->seconds * FAR_SHARE;
     near_seconds += near == count ? far_seconds : 0;
     for (size_t i = 0; i < near; i++)
-        add_point(sweep, sizes[i], near_seconds / (double)near, true);
+        if ((double)sizes[i] <= limit || i + 1 == count)
+            add_point(sweep, sizes[i], near_seconds / (double)near, true);
     int status = plan_run(plan, NULL, err);
-    for (size_t i = near; i < count && status == 0; i++) {
-        add_point(sweep, sizes[i], far_seconds / (double)(count - near), false);
+    size_t first_far = plan_repeats(plan) && near < count ? count - 1 : near;
+    for (size_t i = first_far; i < count && status == 0; i++) {
+        add_point(sweep, sizes[i], far_seconds / (double)(count - first_far), false);
         status = plan_run(plan, NULL, err);
     }
     return status;
 }
 
-static void find_plateaus(struct sweep *sweep)
-{
-    plan_sort(sweep->plan);
-    plan_curve(sweep->plan, SWEEP, "latency_ns", &sweep->curve, sweep->points);
-    sweep->plateau_count = steps_find(&sweep->curve, MAIN_MEMORY_NS, sweep->plateaus);
-}
-
 static int run_refinements(struct sweep *sweep, struct error *err)
 {
     uint64_t sizes[MAX_REFINEMENTS];
-    find_plateaus(sweep);
-    size_t count = steps_refine(&sweep->curve, sweep->plateaus, sweep->plateau_count, KIB, sizes);
+    plan_grid_curve(sweep->plan, SWEEP, &sweep->curve);
+    size_t plateau_count = steps_find(&sweep->curve, MAIN_MEMORY_NS, sweep->plateaus);
+    size_t count = steps_refine(&sweep->curve, sweep->plateaus, plateau_count, KIB, sizes);
     double seconds = sweep->plan->seconds * REFINED_SHARE;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && sizes[i] <= sweep->arena.request.bytes; i++)
         fields_set_bool(add_point(sweep, sizes[i], seconds / (double)count, true)->params,
                         "refined", true);
-    return plan_run(sweep->plan, NULL, err);
+    int status = plan_run(sweep->plan, NULL, err);
+    plan_sort(sweep->plan);
+    return status;
 }
 
 static bool went_beyond_caches(const struct plan *plan)
@@ -108,6 +139,39 @@ static bool reached_main_memory(const struct sweep *sweep)
 {
     return sweep->curve.y[sweep->curve.count - 1] >= MAIN_MEMORY_NS ||
            went_beyond_caches(sweep->plan);
+}
+
+static double whole_kib(double bytes)
+{
+    return round(bytes / KIB) * KIB;
+}
+
+static void add_size(const struct sweep *sweep, const struct plateau *plateau, struct result *level)
+{
+    struct quantity size = plan_edge(&sweep->curve, sweep->points, plateau);
+    size.value = whole_kib(size.value);
+    size.low = whole_kib(size.low);
+    size.high = whole_kib(size.high);
+    result_warn_if_wide(level, quantity_store(level, &level->metrics, &level_size, size));
+}
+
+/* In a virtual machine, other guests may leave so little of the last cache that it makes no
+ * plateau.
+ */
+static void explain_missing_level(const struct sweep *sweep, size_t index, struct result *memory)
+{
+    uint64_t claimed = topology_cache_bytes(sweep->plan->topology, index + 1);
+    if (!claimed || index == 0)
+        return;
+    double start = steps_plateau_start(&sweep->curve, &sweep->plateaus[index]);
+    numbers_set(&memory->metrics, &memory_start, start);
+    fields_set_textf(memory->params, "missing_level", "L%zu", index + 1);
+    fields_set_count(memory->params, "missing_claimed_bytes", claimed);
+    fields_set_textf(memory->extra, "explanation",
+                     "The L%zu claims %s, but no range of sizes ran at a speed of its own: by %s, "
+                     "reads are as slow as main memory. Other work or other guests may be using "
+                     "it. Count only on the L%zu.",
+                     index + 1, format_size((double)claimed).s, format_size(start).s, index);
 }
 
 static void add_level(struct sweep *sweep, size_t index)
@@ -132,10 +196,11 @@ static void add_level(struct sweep *sweep, size_t index)
     if (claimed)
         fields_set_count(result->params, "claimed_bytes", claimed);
 
-    double bytes = open_ended ? (double)plan->size_bytes : round(plateau->edge / KIB) * KIB;
-    struct number *size = numbers_set(&result->metrics, &level_size, bytes);
     if (open_ended)
-        number_set_estimated(size, "a lower bound: the sweep ended inside this level");
+        number_set_estimated(numbers_set(&result->metrics, &level_size, (double)plan->size_bytes),
+                             "a lower bound: the sweep ended inside this level");
+    else
+        add_size(sweep, plateau, result);
     plan_copy_metric(result, "latency_ns", point, "latency_ns", true);
     plan_copy_metric(result, "latency_cycles", point, "latency_cycles", false);
     if (is_memory && !went_beyond_caches(plan))
@@ -143,8 +208,19 @@ static void add_level(struct sweep *sweep, size_t index)
                     "the sweep ended at %s, where the last cache may still "
                     "serve part of the reads, so main memory looks faster than it is",
                     format_size((double)plan->size_bytes).s);
-    for (size_t i = 0; i < point->warning_count; i++)
-        result_warn(result, point->warnings[i].code, "%s", point->warnings[i].message);
+    if (is_memory)
+        explain_missing_level(sweep, index, result);
+}
+
+static void add_levels(struct sweep *sweep)
+{
+    plan_curve(sweep->plan, SWEEP, &sweep->curve, sweep->points);
+    sweep->plateau_count = steps_find(&sweep->curve, MAIN_MEMORY_NS, sweep->plateaus);
+    /* Where the curve ends on a slope, its height is a blend of two levels and belongs to neither.
+     */
+    for (size_t i = 0; i < sweep->plateau_count; i++)
+        if (i == 0 || sweep->plateaus[i].is_flat || went_beyond_caches(sweep->plan))
+            add_level(sweep, i);
 }
 
 static int run_points(struct sweep *sweep, struct error *err)
@@ -156,12 +232,8 @@ static int run_points(struct sweep *sweep, struct error *err)
     if (run_grid(sweep, sweep->plan->seconds * GRID_SHARE, err) < 0 ||
         run_refinements(sweep, err) < 0)
         return -1;
-    find_plateaus(sweep);
-    /* Where the curve ends on a slope, its height is a blend of two levels and belongs to neither.
-     */
-    for (size_t i = 0; i < sweep->plateau_count && !interrupted(); i++)
-        if (i == 0 || sweep->plateaus[i].is_flat || went_beyond_caches(sweep->plan))
-            add_level(sweep, i);
+    if (!settings->round && !interrupted())
+        add_levels(sweep);
     return 0;
 }
 
@@ -177,6 +249,14 @@ static int run_sweep(struct plan *plan, struct error *err)
         return 0;
     struct sweep sweep = {plan};
     arena_init(&sweep.arena, plan->threads, request);
+    sweep.far_arena = plan_kept_arena(plan, &sweep.arena);
+    if (sweep.far_arena != &sweep.arena) {
+        /* Touching memory takes time, so the near sizes get only what they and their refinements
+         * need. */
+        double near_bytes = 2 * fmin(size_limit(plan), (double)far_bytes(plan));
+        sweep.arena.request.bytes =
+            (uint64_t)fmin(fmax(near_bytes, LEAST_NEAR_BYTES), (double)request.bytes);
+    }
     int status = run_points(&sweep, err);
     arena_free(&sweep.arena);
     return status;
@@ -189,4 +269,19 @@ int mem_sweep(struct bench *bench, const struct run_options *options,
     struct mem_settings own = *settings;
     own.local = placement_thread_count(options, 1) > 1;
     return plan_execute((struct plan_kind){"sweep", 3, run_sweep}, bench, options, &own, err);
+}
+
+static int conclude(struct plan *plan, struct error *err)
+{
+    struct sweep sweep = {plan};
+    plan->first_result = 0;
+    plan_choose_size(plan, 1, 1, true);
+    add_levels(&sweep);
+    return 0;
+}
+
+int mem_sweep_conclude(struct bench *bench, const struct run_options *options,
+                       const struct mem_settings *settings, struct error *err)
+{
+    return plan_execute((struct plan_kind){"sweep", 0, conclude}, bench, options, settings, err);
 }

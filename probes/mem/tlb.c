@@ -14,7 +14,7 @@
 #define GRID_SHARE 0.55
 #define REFINED_SHARE 0.2
 #define RANDOM_SHARE 0.25
-#define ROUNDS 8
+#define SAMPLES 8
 
 enum layout {
     LAYOUT_HUGE,
@@ -42,6 +42,7 @@ struct tlb {
     uint64_t page_bytes;
     bool has_huge;
     struct arena small, huge;
+    struct arena *whole_small, *whole_huge; /* for random reads of it all; may be the same two */
     struct curve curves[LAYOUT_COUNT];
     struct result *points[LAYOUT_COUNT][MAX_CURVE_POINTS];
     /* What a load would cost on small pages if its line were always in L1. */
@@ -64,9 +65,10 @@ static void add_points(struct tlb *tlb, const uint64_t *spans, size_t count, dou
             bool on_huge = tlb->has_huge && layout != LAYOUT_SMALL;
             struct chase_config config =
                 plan_chase(plan, on_huge ? &tlb->huge : &tlb->small, shape);
-            config.rewarm_s = seconds;
+            config.rewarm_s = plan->settings->round ? SAMPLES * seconds : seconds;
+            config.lanes = false;
             struct spec *spec = plan_add_chase(plan, &config, seconds, curve_names[layout]);
-            spec->samples = ROUNDS;
+            spec->samples = plan->settings->round ? 1 : SAMPLES;
             spec_name_add(spec, "size=%s", format_size_option(spans[i]).s);
             spec_set_axis(spec, curve_names[layout], "size_bytes", (double)spans[i]);
             fields_set_count(spec->params, "size_bytes", spans[i]);
@@ -78,46 +80,73 @@ static void add_points(struct tlb *tlb, const uint64_t *spans, size_t count, dou
 }
 
 /* What translation adds to a load at point i of a layout's curve. */
-static double added_ns(const struct tlb *tlb, enum layout layout, size_t i)
+static struct quantity added_ns(const struct tlb *tlb, enum layout layout, size_t i)
 {
-    return fmax(tlb->curves[layout].y[i] - tlb->curves[LAYOUT_PACKED].y[i], 0);
+    return quantity_clamped(
+        quantity_difference(quantity_of(tlb->points[layout][i], "latency_ns"),
+                            quantity_of(tlb->points[LAYOUT_PACKED][i], "latency_ns")),
+        0, INFINITY);
 }
 
 static void find_plateaus(struct tlb *tlb)
 {
-    plan_sort(tlb->plan);
+    const struct curve *small = &tlb->curves[LAYOUT_SMALL], *packed = &tlb->curves[LAYOUT_PACKED];
+    struct curve *translation = &tlb->translation;
+    *translation = *small;
+    if (small->count != packed->count)
+        translation->count = 0;
+    for (size_t i = 0; i < translation->count; i++) {
+        translation->y[i] = packed->y[0] + fmax(small->y[i] - packed->y[i], 0);
+        translation->low[i] = packed->y[0] + fmax(small->low[i] - packed->high[i], 0);
+        translation->high[i] = packed->y[0] + fmax(small->high[i] - packed->low[i], 0);
+    }
+    tlb->plateau_count = steps_find(translation, INFINITY, tlb->plateaus);
+}
+
+static void find_grid_plateaus(struct tlb *tlb)
+{
     for (enum layout layout = 0; layout < LAYOUT_COUNT; layout++)
-        plan_curve(tlb->plan, curve_names[layout], "latency_ns", &tlb->curves[layout],
-                   tlb->points[layout]);
-    tlb->translation = tlb->curves[LAYOUT_SMALL];
-    if (tlb->translation.count != tlb->curves[LAYOUT_PACKED].count)
-        tlb->translation.count = 0;
-    for (size_t i = 0; i < tlb->translation.count; i++)
-        tlb->translation.y[i] = tlb->curves[LAYOUT_PACKED].y[0] + added_ns(tlb, LAYOUT_SMALL, i);
-    tlb->plateau_count = steps_find(&tlb->translation, INFINITY, tlb->plateaus);
+        plan_grid_curve(tlb->plan, curve_names[layout], &tlb->curves[layout]);
+    find_plateaus(tlb);
+}
+
+/* Later rounds stop where a walk's cost is read, just past the reach that the earlier ones found.
+ */
+static uint64_t largest_span(struct tlb *tlb)
+{
+    double bytes = fmin((double)(MOST_PAGES * tlb->page_bytes), (double)tlb->plan->size_bytes);
+    if (plan_repeats(tlb->plan))
+        find_grid_plateaus(tlb);
+    if (tlb->plateau_count > 2)
+        bytes = fmin(bytes, 1.5 * PAST_REACH * tlb->plateaus[1].edge);
+    return (uint64_t)bytes;
 }
 
 static int run_curves(struct tlb *tlb, struct error *err)
 {
     struct plan *plan = tlb->plan;
     uint64_t spans[MAX_CURVE_POINTS];
+    uint64_t largest = largest_span(tlb);
     size_t count = 0;
-    for (uint64_t pages = FIRST_PAGES;
-         pages <= MOST_PAGES && pages * tlb->page_bytes <= plan->size_bytes;
+    /* Touching memory takes time, so arenas that serve only the curves are no larger than those. */
+    if (tlb->whole_small != &tlb->small && tlb->whole_huge != &tlb->huge)
+        tlb->small.request.bytes = tlb->huge.request.bytes = largest;
+    for (uint64_t pages = FIRST_PAGES; pages * tlb->page_bytes <= largest;
          pages = steps_grid_after(pages))
         spans[count++] = pages * tlb->page_bytes;
     add_points(tlb, spans, count, plan->seconds * GRID_SHARE, false);
     if (plan_run(plan, NULL, err) < 0)
         return -1;
-    find_plateaus(tlb);
+    find_grid_plateaus(tlb);
     /* Later steps are those of the caches that hold the page tables. */
     count = steps_refine(&tlb->translation, tlb->plateaus,
                          tlb->plateau_count < 3 ? tlb->plateau_count : 3, tlb->page_bytes, spans);
+    while (count > 0 && spans[count - 1] > largest)
+        count--;
     add_points(tlb, spans, count, plan->seconds * REFINED_SHARE, true);
-    if (plan_run(plan, NULL, err) < 0)
-        return -1;
-    find_plateaus(tlb);
-    return 0;
+    int status = plan_run(plan, NULL, err);
+    plan_sort(plan);
+    return status;
 }
 
 static void report_walks(const struct tlb *tlb, struct result *result)
@@ -126,16 +155,24 @@ static void report_walks(const struct tlb *tlb, struct result *result)
     while (at + 1 < tlb->translation.count &&
            tlb->translation.x[at] < PAST_REACH * tlb->plateaus[1].edge)
         at++;
-    double small_ns = added_ns(tlb, LAYOUT_SMALL, at);
-    numbers_set(&result->metrics, &walk, small_ns);
+    struct quantity small_ns = added_ns(tlb, LAYOUT_SMALL, at);
+    quantity_store(result, &result->metrics, &walk, small_ns);
     if (tlb->curves[LAYOUT_HUGE].count != tlb->translation.count)
         return;
-    double huge_ns = added_ns(tlb, LAYOUT_HUGE, at);
-    numbers_set(&result->metrics, &huge_walk, huge_ns);
-    if (huge_ns > small_ns / 3 && !result_warning(tlb->points[LAYOUT_HUGE][at], "few_huge_pages"))
+    struct quantity huge_ns = added_ns(tlb, LAYOUT_HUGE, at);
+    quantity_store(result, &result->metrics, &huge_walk, huge_ns);
+    if (huge_ns.value > small_ns.value / 3 &&
+        !result_warning(tlb->points[LAYOUT_HUGE][at], "few_huge_pages"))
         result_warn(result, "split_huge_pages",
                     "huge pages miss the TLB where small ones do, as when a hypervisor backs them "
                     "with small pages; only huge pages on the host would widen the reach");
+}
+
+static void read_curves(struct tlb *tlb)
+{
+    for (enum layout layout = 0; layout < LAYOUT_COUNT; layout++)
+        plan_curve(tlb->plan, curve_names[layout], &tlb->curves[layout], tlb->points[layout]);
+    find_plateaus(tlb);
 }
 
 static void report_levels(const struct tlb *tlb, struct result *result)
@@ -149,12 +186,19 @@ static void report_levels(const struct tlb *tlb, struct result *result)
                                     "the curve shows no such step");
             continue;
         }
-        double pages = round(tlb->plateaus[level].edge / (double)tlb->page_bytes);
-        numbers_set(&result->metrics, needs_steps[0][level], pages);
-        numbers_set(&result->metrics, needs_steps[1][level], pages * (double)tlb->page_bytes);
+        struct quantity pages = quantity_scaled(
+            plan_edge(&tlb->translation, tlb->points[LAYOUT_SMALL], &tlb->plateaus[level]),
+            1 / (double)tlb->page_bytes);
+        pages.value = round(pages.value);
+        pages.low = round(pages.low);
+        pages.high = round(pages.high);
+        quantity_store(result, &result->metrics, needs_steps[0][level], pages);
+        result_warn_if_wide(result,
+                            quantity_store(result, &result->metrics, needs_steps[1][level],
+                                           quantity_scaled(pages, (double)tlb->page_bytes)));
         if (level == 0)
-            numbers_set(&result->metrics, &l1_miss,
-                        added_ns(tlb, LAYOUT_SMALL, tlb->plateaus[1].middle));
+            quantity_store(result, &result->metrics, &l1_miss,
+                           added_ns(tlb, LAYOUT_SMALL, tlb->plateaus[1].middle));
         else
             report_walks(tlb, result);
     }
@@ -167,8 +211,8 @@ static int compare_random_reads(struct tlb *tlb, struct result *summary, struct 
     const struct document *document = plan->bench->document;
     size_t before = document->result_count, kinds = 1 + tlb->has_huge;
     for (size_t i = 0; i < kinds; i++) {
-        struct chase_config config =
-            plan_chase(plan, i ? &tlb->huge : &tlb->small, plan_shape(plan, plan->size_bytes));
+        struct chase_config config = plan_chase(plan, i ? tlb->whole_huge : tlb->whole_small,
+                                                plan_shape(plan, plan->size_bytes));
         plan_add_chase(plan, &config, plan->seconds * RANDOM_SHARE / (double)kinds, "mem/rand");
     }
     if (plan_run(plan, NULL, err) < 0)
@@ -184,9 +228,9 @@ static int compare_random_reads(struct tlb *tlb, struct result *summary, struct 
     else if (result_warning(summary, "few_huge_pages"))
         numbers_unavailable(&summary->metrics, &huge_speedup, "the kernel gave too few huge pages");
     else if (!interrupted())
-        numbers_set(&summary->metrics, &huge_speedup,
-                    numbers_value(&summary->metrics, "small_latency_ns") /
-                        numbers_value(&summary->metrics, "huge_latency_ns"));
+        quantity_store(summary, &summary->metrics, &huge_speedup,
+                       quantity_ratio(quantity_of(summary, "small_latency_ns"),
+                                      quantity_of(summary, "huge_latency_ns")));
     return 0;
 }
 
@@ -194,6 +238,7 @@ static int run_all(struct tlb *tlb, struct error *err)
 {
     if (run_curves(tlb, err) < 0)
         return -1;
+    read_curves(tlb);
     if (interrupted() || tlb->translation.count == 0)
         return 0;
     struct result *summary =
@@ -202,7 +247,9 @@ static int run_all(struct tlb *tlb, struct error *err)
     json_object_del(summary->params, "pages");
     numbers_remove(&summary->metrics, "huge_page_share");
     fields_set_count(summary->params, "size_bytes", tlb->plan->size_bytes);
-    report_levels(tlb, summary);
+    plan_warn_if_cut(tlb->plan, summary);
+    if (!tlb->plan->settings->round)
+        report_levels(tlb, summary);
     return compare_random_reads(tlb, summary, err);
 }
 
@@ -241,6 +288,8 @@ static int run_tlb(struct plan *plan, struct error *err)
         return 0;
     arena_init(&tlb.small, 1, small);
     arena_init(&tlb.huge, 1, huge);
+    tlb.whole_small = plan_kept_arena(plan, &tlb.small);
+    tlb.whole_huge = tlb.has_huge ? plan_kept_arena(plan, &tlb.huge) : tlb.whole_small;
     int status = run_all(&tlb, err);
     arena_free(&tlb.small);
     arena_free(&tlb.huge);
@@ -251,4 +300,22 @@ int mem_tlb(struct bench *bench, const struct run_options *options,
             const struct mem_settings *settings, struct error *err)
 {
     return plan_execute((struct plan_kind){"tlb", 3, run_tlb}, bench, options, settings, err);
+}
+
+static int conclude(struct plan *plan, struct error *err)
+{
+    const struct document *document = plan->bench->document;
+    struct tlb tlb = {plan, (uint64_t)sysconf(_SC_PAGESIZE)};
+    plan->first_result = 0;
+    read_curves(&tlb);
+    for (size_t i = 0; i < document->result_count && tlb.translation.count > 0; i++)
+        if (json_object_size(document->results[i]->axis) == 0)
+            report_levels(&tlb, document->results[i]);
+    return 0;
+}
+
+int mem_tlb_conclude(struct bench *bench, const struct run_options *options,
+                     const struct mem_settings *settings, struct error *err)
+{
+    return plan_execute((struct plan_kind){"tlb", 0, conclude}, bench, options, settings, err);
 }

@@ -7,8 +7,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "result/quantity.h"
 
 #define MOSTLY_BEYOND_CACHE 4
+#define LEAST_HIDDEN_PERCENT 5
 
 struct label text_mem_size(const struct result *result)
 {
@@ -18,6 +20,9 @@ struct label text_mem_size(const struct result *result)
     bool each = fields_bool(params, "local", false) && fields_count(params, "threads", 1) > 1;
     struct label size = label_printf("%s%s", format_size(fields_real(params, "size_bytes", 0)).s,
                                      each ? " each" : "");
+    if (result_warning(result, "turns_in_cache"))
+        return label_printf("%s (%s at a time)", size.s,
+                            format_size(fields_real(params, "running_bytes", 0)).s);
     if (!cache)
         return size;
     if (times <= 1)
@@ -96,16 +101,21 @@ static void view_latency(const struct terminal *terminal, struct result_run run)
     print_metric(terminal, "each waits", result, "step_ns");
     print_metric(terminal, "random order", result, "random_latency_ns");
     terminal_counters(terminal, &result->counters);
-    double hidden = numbers_value(&result->metrics, "hidden");
-    if (isnan(hidden)) {
+    struct quantity hidden = quantity_of(result, "hidden");
+    if (isnan(hidden.value)) {
         say_if_cached(terminal, result);
         return;
     }
     fputc('\n', terminal->out);
-    if (hidden >= 5)
-        terminal_paragraph(terminal, 0, "A predictable order hides %.0f%% of the latency.", hidden);
+    if (quantity_above(hidden, LEAST_HIDDEN_PERCENT))
+        terminal_paragraph(terminal, 0, "A predictable order hides %s of the latency.",
+                           quantity_format_range(hidden, "percent").s);
+    else if (quantity_below(hidden, 2 * LEAST_HIDDEN_PERCENT))
+        terminal_paragraph(terminal, 0,
+                           "At this size and stride the prefetcher hides little or nothing.");
     else
-        terminal_paragraph(terminal, 0, "At this size and stride the prefetcher hides nothing.");
+        terminal_paragraph(terminal, 0,
+                           "The run was too noisy to tell how much the prefetcher hides.");
 }
 
 static void view_bandwidth(const struct terminal *terminal, struct result_run run)

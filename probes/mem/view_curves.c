@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "probes/mem/view.h"
 #include "report/text_chart.h"
+#include "result/quantity.h"
 
 #define BAR_COLUMNS 15
 #define MAX_BANDS 8
@@ -101,7 +102,7 @@ static void print_levels(const struct terminal *terminal, struct result_run leve
         double claimed = fields_real(level->params, "claimed_bytes", 0);
         table_cell(&table, "%s", level_name(level));
         table_cell(&table, "%s%s", fields_bool(level->params, "open_ended", false) ? "≥ " : "",
-                   format_size(numbers_value(&level->metrics, "size_bytes")).s);
+                   quantity_format_range(quantity_of(level, "size_bytes"), "bytes").s);
         table_cells(&table, claimed > 0 ? format_size(claimed).s : "",
                     text_mem_value(level, "latency_ns").s, text_mem_spread(level, "latency_ns").s,
                     cycles_cell(level).s, NULL);
@@ -111,12 +112,17 @@ static void print_levels(const struct terminal *terminal, struct result_run leve
     for (size_t i = 0; i < levels.count; i++) {
         const struct result *level = levels.results[i];
         double claimed = fields_real(level->params, "claimed_bytes", 0);
-        double size = numbers_value(&level->metrics, "size_bytes");
-        if (size < SHORT_OF_CLAIM * claimed && !fields_bool(level->params, "open_ended", false))
+        struct quantity size = quantity_of(level, "size_bytes");
+        const char *explanation = fields_text(level->extra, "explanation", NULL);
+        if (quantity_below(size, SHORT_OF_CLAIM * claimed) &&
+            !fields_bool(level->params, "open_ended", false))
             terminal_paragraph(terminal, 0,
-                               "This core gets %s of the %s that the %s claims: others may be "
-                               "using the rest.",
-                               format_size(size).s, format_size(claimed).s, level_name(level));
+                               "The %s claims %s, but this core gets %s: others may be using the "
+                               "rest. Count on no more than %s.",
+                               level_name(level), format_size(claimed).s,
+                               quantity_format_range(size, "bytes").s, format_size(size.low).s);
+        if (explanation)
+            terminal_paragraph(terminal, 0, "%s", explanation);
     }
     const struct number *cycles = numbers_find(&levels.results[0]->metrics, "latency_cycles");
     if (cycles && cycles->source == SOURCE_ESTIMATED && cycles->method)
@@ -180,7 +186,8 @@ static void print_tlb_level(const struct terminal *terminal, const struct result
     double entries = numbers_value(&summary->metrics, metrics[0]);
     if (entries > 0)
         terminal_paragraph(terminal, 0, "The %s TLB holds about %.0f pages (%s); %s adds %s.",
-                           which, entries, text_mem_value(summary, metrics[1]).s, miss,
+                           which, entries,
+                           quantity_format_range(quantity_of(summary, metrics[1]), "bytes").s, miss,
                            text_mem_value(summary, metrics[2]).s);
     else
         terminal_paragraph(terminal, 0, "The curve shows no end of the %s TLB.", which);
@@ -204,10 +211,11 @@ void text_mem_tlb(const struct terminal *terminal, struct result_run run)
     if (number_available(speedup))
         terminal_paragraph(terminal, 0,
                            "Random reads of all %s take %s on small pages and %s on huge ones, "
-                           "which are %.2f× as fast.",
+                           "which are %s as fast.",
                            format_size(fields_real(summary->params, "size_bytes", 0)).s,
                            text_mem_value(summary, "small_latency_ns").s,
-                           text_mem_value(summary, "huge_latency_ns").s, speedup->value);
+                           text_mem_value(summary, "huge_latency_ns").s,
+                           quantity_format_ratio(quantity_of_number(summary, speedup)).s);
     else if (speedup && speedup->reason)
         terminal_paragraph(terminal, 0, "Huge pages were not compared: %s.", speedup->reason);
 }
@@ -218,26 +226,31 @@ void text_mem_mlp(const struct terminal *terminal, struct result_run run)
     terminal_heading(terminal, "Misses in flight · %s · %s · %s", text_mem_size(first).s,
                      terminal_threads(first).s, text_mem_pages(first).s);
     struct table table = {"rrllrr"};
-    table_cells(&table, "CHAINS", "TIME A LOAD", "", "", "EACH WAITS", "IN FLIGHT", NULL);
+    table_cells(&table, "CHAINS", "TIME PER LOAD", "", "", "EACH WAITS", "IN FLIGHT", NULL);
     for (size_t i = 0; i < count_points(run); i++) {
         double ns = numbers_value(&run.results[i]->metrics, "latency_ns");
         table_cell(&table, "%.0f", axis_value(run.results[i]));
         add_bar_cells(&table, run, i, "latency_ns");
         table_cell(&table, "%s", format_ns(ns * axis_value(run.results[i])).s);
-        table_cell(&table, "%.1f", numbers_value(&first->metrics, "latency_ns") / ns);
+        table_cell(
+            &table, "%.1f",
+            fmin(numbers_value(&first->metrics, "latency_ns") / ns, axis_value(run.results[i])));
     }
     table_print(terminal, &table);
     if (result_is_point(summary))
         return;
     fputc('\n', terminal->out);
-    terminal_paragraph(terminal, 0,
-                       "This core keeps about %.0f %s in flight (derived: %s for one, %s each at "
-                       "best). More than %.0f independent loads gain little.",
-                       numbers_value(&summary->metrics, "misses_in_flight"),
-                       fields_real(first->params, "times_cache", 2) <= 1 ? "cache reads" : "misses",
-                       text_mem_value(summary, "latency_ns").s,
-                       text_mem_value(summary, "best_ns_per_load").s,
-                       numbers_value(&summary->metrics, "enough_chains"));
+    struct quantity misses = quantity_of(summary, "misses_in_flight");
+    terminal_paragraph(
+        terminal, 0,
+        "This core keeps %s %s in flight: one load alone takes %s, and on the "
+        "curve's plateau each takes %s. More than %.0f independent loads gain little.",
+        misses.has_interval
+            ? label_printf("%.1f (%.1f to %.1f)", misses.value, misses.low, misses.high).s
+            : label_printf("about %.0f", misses.value).s,
+        fields_real(first->params, "times_cache", 2) <= 1 ? "cache reads" : "misses",
+        text_mem_value(summary, "latency_ns").s, text_mem_value(summary, "best_ns_per_load").s,
+        numbers_value(&summary->metrics, "enough_chains"));
     if (fields_real(first->params, "times_cache", 2) <= 1)
         terminal_paragraph(terminal, 0,
                            "Past about 14 chains the cursors do not fit in registers. In cache, "

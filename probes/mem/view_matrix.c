@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/stats.h"
 #include "probes/mem/view.h"
+#include "result/quantity.h"
 
 #define MAX_SIDE 64
 #define CPU_COLUMNS 12 /* that fit the terminal side by side */
@@ -134,16 +135,16 @@ void text_mem_numa(const struct terminal *terminal, struct result_run run)
         fields_text(summary->params, "op", "read"));
     print_node_matrix(terminal, summary, "latency_ns", "  ns", 1);
     print_node_matrix(terminal, summary, "bytes_per_s", "GB/s", 1e-9);
-    double slower = numbers_value(&summary->metrics, "remote_latency_ns") /
-                    numbers_value(&summary->metrics, "local_latency_ns");
-    double narrower = numbers_value(&summary->metrics, "remote_bytes_per_s") /
-                      numbers_value(&summary->metrics, "local_bytes_per_s");
+    struct quantity slower = quantity_ratio(quantity_of(summary, "remote_latency_ns"),
+                                            quantity_of(summary, "local_latency_ns"));
+    struct quantity narrower = quantity_ratio(quantity_of(summary, "remote_bytes_per_s"),
+                                              quantity_of(summary, "local_bytes_per_s"));
     fputc('\n', terminal->out);
-    if (slower > 0 && narrower > 0)
+    if (slower.value > 0 && narrower.value > 0)
         terminal_paragraph(terminal, 0,
-                           "Another node's memory takes %.2f× as long and gives %.0f%% of the "
-                           "bandwidth (medians).",
-                           slower, 100 * narrower);
+                           "Another node's memory takes %s as long and gives %s the bandwidth "
+                           "(medians of the pairs).",
+                           quantity_format_ratio(slower).s, quantity_format_ratio(narrower).s);
     else if (isnan(numbers_value(&summary->metrics, "remote_latency_ns")))
         terminal_paragraph(terminal, 0, "All the memory that can be used here is local.");
     else

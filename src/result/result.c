@@ -159,7 +159,7 @@ const struct warning *result_warning(const struct result *result, const char *co
 
 const struct warning *result_disturbance(const struct result *result)
 {
-    static const char *const codes[] = {"steal_time", "throttled", "preempted"};
+    static const char *const codes[] = {"steal_time", "throttled", "preempted", "suspended"};
     const struct warning *warning = NULL;
     for (size_t i = 0; !warning && i < COUNT_OF(codes); i++)
         warning = result_warning(result, codes[i]);

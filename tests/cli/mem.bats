@@ -89,12 +89,21 @@ show() {
            and (.metrics | has("reach_bytes") and has("walk_ns") and has("huge_speedup"))'
 }
 
-@test "mlp derives the misses in flight from its best point" {
-    mb_json mem --mlp --size 6M -t 0.03 --repeat 1
-    # shellcheck disable=SC2016 # the dollars are jq's
-    holds '[.results[:-1][].metrics.latency_ns.value] as $ns
-           | (.results[-1].metrics.misses_in_flight.value - $ns[0] / ($ns | min) | fabs) < 1e-6
-           and .results[-2].params.chains == 64'
+@test "mlp gives an interval, stays under the chain count, and agrees with its two times" {
+    mb_json mem --mlp --size 6M -t 0.03
+    holds '.results[-1].metrics | (.misses_in_flight | .ci95[0] <= .value and .value <= .ci95[1]
+           and .ci95[1] <= 64) and (.best_ns_per_load.ci95 | length) == 2
+           and (.misses_in_flight.value - .latency_ns.value / .best_ns_per_load.value | fabs) < 1e-6'
+    holds '.results[-2].params.chains == 64'
+}
+
+@test "threads that take turns on a CPU are said to measure cache" {
+    JSON=$BATS_TEST_TMPDIR/turns.json
+    run -0 taskset -c "$(first_cpu)" "$MB" mem --seq --size 32M --threads 32 -t 0.02 --repeat 1 -o "$JSON"
+    says "$output" "32 MiB (1 MiB at a time)" "measures a cache"
+    holds 'any(.results[0].warnings[]; .code == "turns_in_cache")'
+    mb_json mem --seq --size 1M -t 0.01 --repeat 1
+    holds 'all(.results[0].warnings[]; .code != "turns_in_cache")'
 }
 
 @test "loaded steps from no load to all, and paces the steps between" {

@@ -100,6 +100,30 @@ static void a_curve_that_ends_inside_a_cache_has_no_edge_there(void **state)
         assert_int_equal(steps_find(&curve, MAIN_MEMORY_NS, plateaus), curve.count > 0);
 }
 
+static void a_cache_whose_share_varies_has_a_range_of_sizes(void **state)
+{
+    struct level levels[] = {{32 * KIB, 1.2}, {512 * KIB, 3.7}, {3 * MIB, 14}, {0, 90}};
+    struct curve least = modelled_curve(levels, GIB);
+    levels[2].bytes = 8 * MIB;
+    struct curve most = modelled_curve(levels, GIB);
+    levels[2].bytes = 5 * MIB;
+    struct curve curve = modelled_curve(levels, GIB);
+    memcpy(curve.high, least.y, sizeof curve.high);
+    memcpy(curve.low, most.y, sizeof curve.low);
+    struct plateau plateaus[MAX_PLATEAUS];
+    assert_int_equal(steps_find(&curve, MAIN_MEMORY_NS, plateaus), 4);
+    assert_near(plateaus[2].least_edge / (3 * MIB), 1, 0.25);
+    assert_near(plateaus[2].most_edge / (8 * MIB), 1, 0.25);
+    assert_near(plateaus[0].most_edge / plateaus[0].least_edge, 1, 0.01);
+}
+
+static void a_low_last_point_does_not_flatten_the_curve(void **state)
+{
+    struct curve curve = modelled_curve(machines[0], 2 * GIB);
+    curve.y[curve.count - 1] = curve.y[0];
+    assert_finds(&curve, machines[0]);
+}
+
 static void refinement_adds_new_round_sizes_on_both_sides_of_an_edge(void **state)
 {
     struct curve curve = modelled_curve(machines[0], 256 * KIB);
@@ -117,6 +141,8 @@ int main(void)
         cmocka_unit_test(jitter_and_a_disturbed_point_add_no_level),
         cmocka_unit_test(steps_of_the_tlb_are_no_levels),
         cmocka_unit_test(a_curve_that_ends_inside_a_cache_has_no_edge_there),
+        cmocka_unit_test(a_cache_whose_share_varies_has_a_range_of_sizes),
+        cmocka_unit_test(a_low_last_point_does_not_flatten_the_curve),
         cmocka_unit_test(refinement_adds_new_round_sizes_on_both_sides_of_an_edge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
