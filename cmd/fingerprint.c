@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/file_guard.h"
 #include "base/text.h"
 #include "cmd/cli/cli.h"
 #include "machine/fingerprint/archive.h"
@@ -76,7 +77,11 @@ static int run(int argc, char **argv)
     char *path = archive_path(&options, fingerprint);
     struct terminal terminal =
         terminal_on(path && file_is_same(path, "/dev/stdout") ? stderr : stdout, options.verbose);
-    int status = path ? fingerprint_save(fingerprint, path, &err) : 0;
+    int status = 0;
+    if (path && !options.path)
+        status = file_check_writable(path, &err) < 0 ? -1 : file_keep_earlier(path, false, &err);
+    if (path && status == 0)
+        status = fingerprint_save(fingerprint, path, &err);
     if (status == 0 && options.json)
         json_print(stdout, fingerprint);
     else if (status == 0)

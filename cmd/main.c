@@ -7,10 +7,13 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/file_guard.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cmd/cli/cli.h"
+#include "cmd/cli/output.h"
+#include "machine/storage_output.h"
 
 #define ROW(name, heading) {&command_##name, heading},
 #define NAME(name, heading) #name,
@@ -113,7 +116,7 @@ static int dispatch(int argc, char **argv)
 
 static void out_of_memory(void)
 {
-    fputs("mb: out of memory\n", stderr);
+    fputs("mb: out of memory; if ulimit -v is set, raise it\n", stderr);
     _exit(ERR_MACHINE);
 }
 
@@ -132,6 +135,11 @@ static void on_file_size_limit(int number)
 {
 }
 
+static void tell_of_kept(const char *path, const char *kept_as)
+{
+    cli_note("the earlier %s is kept as %s", path, kept_as);
+}
+
 int main(int argc, char **argv)
 {
     const char *name = argc ? basename(argv[0]) : "mb";
@@ -146,7 +154,9 @@ int main(int argc, char **argv)
     /* Past ulimit -f a write then fails with a message. Children would inherit SIG_IGN. */
     signal(SIGXFSZ, on_file_size_limit);
     atexit(check_stdout);
+    file_knowledge = (struct file_knowledge){storage_why_precious, output_is_partial};
     int code = dispatch(argc, argv);
+    file_list_kept(tell_of_kept);
     interrupt_reraise();
     return code;
 }

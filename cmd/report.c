@@ -9,7 +9,6 @@
 #include "cmd/cli/cli.h"
 #include "cmd/cli/output.h"
 #include "import/perf_stat.h"
-#include "machine/storage_output.h"
 #include "report/html/html.h"
 #include "result/folder.h"
 #include "result/json.h"
@@ -159,8 +158,7 @@ static int write_page(const char *path, const struct inputs *inputs, struct erro
         report_html(stdout, inputs->items, inputs->count);
         return 0;
     }
-    if (file_make_parents(path, err) < 0 || storage_check_output(path, err) < 0 ||
-        atomic_file_open(&file, path, err) < 0)
+    if (file_make_parents(path, err) < 0 || atomic_file_open(&file, path, err) < 0)
         return -1;
     report_html(file.stream, inputs->items, inputs->count);
     return atomic_file_commit(&file, err);
@@ -177,9 +175,24 @@ static int note_failed_checks(const struct inputs *inputs)
     return code;
 }
 
+/* A page shows the command for people to run again, which must not replace what it saved. */
+static void make_command_safe_to_paste(struct document *document)
+{
+    if (document->command_count < 2)
+        return;
+    size_t first = strcmp(document->command[0], "micbench-btreplay") == 0 ? 1 : 2;
+    const struct command *command = command_named(first == 1 ? "btreplay" : document->command[1]);
+    if (command)
+        document->command_count =
+            first + cli_drop_output_options(command, document->command + first,
+                                            document->command_count - first);
+}
+
 static int show_page(const struct report_options *chosen, const struct inputs *inputs)
 {
     struct error err;
+    for (size_t i = 0; i < inputs->count; i++)
+        make_command_safe_to_paste(inputs->items[i].document);
     if (write_page(chosen->html, inputs, &err) < 0)
         return cli_fail(&err);
     if (!chosen->output.quiet && strcmp(chosen->html, "-") != 0)

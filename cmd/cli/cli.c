@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -25,10 +26,16 @@ void output_progress(const char *what, double done)
     if (!what || (done > 0 && clock_ns() < shown_ns + NS_PER_S / 10) || !isatty(STDERR_FILENO) ||
         (term && !strcmp(term, "dumb")))
         return;
-    char *printable = text_printable(what);
-    size_t width;
-    fprintf(stderr, "\r\033[K%s %.*s", isnan(done) ? "   …" : label_printf("%3.0f%%", 100 * done).s,
-            (int)text_fitting(printable, TERMINAL_COLUMNS - 10, &width), printable);
+    /* A line that wraps cannot be replaced, and some terminals wrap once the last column is full.
+     */
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    size_t columns = window.ws_col ? window.ws_col : TERMINAL_COLUMNS, width;
+    char *line =
+        alloc_printf("%s %s", isnan(done) ? "   …" : label_printf("%3.0f%%", 100 * done).s, what);
+    char *printable = text_printable(line);
+    fprintf(stderr, "\r\033[K%.*s", (int)text_fitting(printable, columns - 1, &width), printable);
+    free(line);
     free(printable);
     shown_ns = clock_ns();
 }

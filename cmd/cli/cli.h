@@ -32,6 +32,10 @@ extern struct invocation invocation;
  * suggestion for a mistyped option. With ARGP_IN_ORDER, options end at the first other word. */
 void cli_parse(const struct command *command, unsigned flags, int argc, char **argv, void *input);
 
+/* Takes the options that name an output file or format out of a command's arguments, frees those
+ * words, and returns the number left. */
+size_t cli_drop_output_options(const struct command *command, char **words, size_t count);
+
 /* Prints the message and exits 2. */
 _Noreturn void cli_refuse(const char *format, ...) PRINTF_LIKE(1);
 /* Prints the error and returns its exit code. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file_guard.h"
 #include "base/process.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/simulated.h"
@@ -86,6 +87,13 @@ static int run_and_emit(const struct measure_options *options, struct measure_pl
     struct output_options output = options->output;
     if (!document->result_count && output.path && access(output.path, F_OK) == 0)
         output.path = NULL;
+    /* An error between two results leaves none of them marked as partial. */
+    struct error keep_error;
+    if (status < 0 && output.path && document->result_count &&
+        file_keep_earlier(output.path, false, &keep_error) < 0) {
+        cli_fail(&keep_error);
+        output.path = NULL;
+    }
     int code = 0;
     if (document->result_count || document->interrupted)
         code = output_emit(&output, document, stdout);

@@ -11,7 +11,6 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "cmd/cli/cli.h"
-#include "machine/storage_output.h"
 #include "report/views.h"
 #include "result/json.h"
 
@@ -145,8 +144,7 @@ int output_prepare(const struct output_options *options, struct error *err)
         return 0;
     if (is_file_on_stdin(options->path))
         return error_set(err, ERR_INPUT, "%s is an input; write to another file", options->path);
-    return file_make_parents(options->path, err) < 0 ? -1
-                                                     : storage_check_output(options->path, err);
+    return file_make_parents(options->path, err) < 0 ? -1 : file_check_writable(options->path, err);
 }
 
 struct document *output_new_document(const struct output_options *options)
@@ -182,6 +180,17 @@ int output_emit(const struct output_options *options, const struct document *doc
         code = cli_fail(&save_error);
     }
     return code;
+}
+
+bool output_is_partial(const char *path)
+{
+    json_t *json = json_load_file(path, JSON_DECODE_INT_AS_REAL, NULL), *result;
+    bool partial = json_is_true(json_object_get(json, "interrupted"));
+    size_t index;
+    json_array_foreach (json_object_get(json, "results"), index, result)
+        partial |= json_is_true(json_object_get(result, "partial"));
+    json_decref(json);
+    return partial;
 }
 
 void output_options_free(struct output_options *options)

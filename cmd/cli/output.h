@@ -31,6 +31,8 @@ struct document *output_new_document(const struct output_options *options);
 /* Prints the document on `out` and its warnings and failed checks on stderr, and saves it. Returns
  * the exit code: 1 for a failed check, 3 if it could not be saved. */
 int output_emit(const struct output_options *options, const struct document *document, FILE *out);
+/* Does this file hold a result, or a comparison, of a run that was cut short? */
+bool output_is_partial(const char *path);
 void output_options_free(struct output_options *options);
 
 #endif

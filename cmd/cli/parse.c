@@ -2,12 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "cmd/cli/cli.h"
 
 struct query {
     const char *name; /* a long option, or NULL */
     int letter;
+    const char *long_name; /* of the option that was found, or of the one that it is an alias of */
     bool found, needs_value, takes_value;
     struct suggestion suggestion;
 };
@@ -23,6 +25,7 @@ static void search(const struct argp *argp, struct query *query)
             continue;
         query->found =
             query->name ? o->name && !strcmp(o->name, query->name) : o->key == query->letter;
+        query->long_name = real->name;
         query->takes_value = real->arg != NULL;
         query->needs_value = real->arg && !(real->flags & OPTION_ARG_OPTIONAL);
         if (query->name && o->name)
@@ -75,6 +78,70 @@ static void check_options(const struct argp *argp, bool in_order, int argc, char
         else if (in_order)
             break;
     }
+}
+
+static bool is_output_option(const struct query *query, bool runs_a_command)
+{
+    static const char *const names[] = {"output", "json",     "format", "logfile",      "no-gzip",
+                                        "dump",   "verbatim", "emit",   "aio-tracefile"};
+    if (!query->found || !query->long_name)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(query->long_name, names[i]) == 0)
+            return true;
+    /* For mb stat it is about the recording; for mb io it is a part of the workload. */
+    return runs_a_command && strcmp(query->long_name, "overwrite") == 0;
+}
+
+/* Finds the option that a word ends with, and cuts it off the word if it is an output option, so
+ * that -qo becomes -q. Returns whether it was. */
+static bool cut_output_option(const struct argp *argp, bool runs_a_command, char *word,
+                              bool *value_follows)
+{
+    char name[64], *at = word + 1;
+    struct query query = {0};
+    if (*at == '-') {
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(at + 1, "="), at + 1);
+        query = (struct query){name, .suggestion.typed = name};
+        search(argp, &query);
+        *value_follows = query.found && query.needs_value && !strchr(word, '=');
+    } else {
+        for (;; at++) {
+            query = (struct query){.letter = (unsigned char)*at};
+            search(argp, &query);
+            if (!at[1] || (query.found && query.takes_value))
+                break;
+        }
+        *value_follows = query.found && query.needs_value && !at[1];
+    }
+    bool is_output = is_output_option(&query, runs_a_command);
+    if (is_output)
+        *at = '\0';
+    return is_output;
+}
+
+size_t cli_drop_output_options(const struct command *command, char **words, size_t count)
+{
+    bool runs_a_command = command->argp->args_doc && strstr(command->argp->args_doc, "COMMAND");
+    bool among_options = true, is_value = false, was_cut = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        char *word = words[i];
+        bool dropped = is_value && was_cut;
+        if (is_value) {
+            is_value = false;
+        } else if (strcmp(word, "--") == 0 || word[0] != '-' || !word[1]) {
+            among_options &= !runs_a_command && strcmp(word, "--") != 0;
+        } else if (among_options) {
+            was_cut = cut_output_option(command->argp, runs_a_command, word, &is_value);
+            dropped = was_cut && !word[1];
+        }
+        if (dropped)
+            free(word);
+        else
+            words[kept++] = word;
+    }
+    return kept;
 }
 
 static error_t parse_help(int key, char *arg, struct argp_state *state)

@@ -8,7 +8,6 @@
 #include "cmd/cli/files.h"
 #include "cmd/cli/measure.h"
 #include "cmd/cli/table.h"
-#include "machine/storage_output.h"
 #include "probes/groupby/groupby.h"
 #include "report/escape.h"
 
@@ -251,7 +250,7 @@ static int dump_groups(void *context, const struct key_column *column, const str
 static int check_plan(const struct bench *bench, void *settings, struct error *err)
 {
     const struct options *o = settings;
-    if (o->dump_path && storage_check_output(o->dump_path, err) < 0)
+    if (o->dump_path && file_check_writable(o->dump_path, err) < 0)
         return -1;
     return groupby_check(bench, &o->measure.run, &o->settings, err);
 }

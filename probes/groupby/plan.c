@@ -9,7 +9,6 @@
 
 #include "base/file.h"
 #include "machine/limits.h"
-#include "machine/storage_output.h"
 #include "probes/groupby/contest.h"
 
 /* A sweep runs every kernel a dozen times over, so it starts from fewer rows. */
@@ -155,7 +154,7 @@ int groupby_check(const struct bench *bench, const struct run_options *options,
     const char *path = settings->input.path;
     if (path && strcmp(path, "-") != 0 && access(path, R_OK) < 0)
         return error_errno(err, ERR_INPUT, "cannot open %s", path);
-    if (settings->emit_path && storage_check_output(settings->emit_path, err) < 0)
+    if (settings->emit_path && file_check_writable(settings->emit_path, err) < 0)
         return -1;
     return path ? 0 : check_points(&base, &bench->topology, NULL, err);
 }

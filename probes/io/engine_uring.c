@@ -39,7 +39,7 @@ struct uring_queue {
 static const char *likely_cause(int error)
 {
     if (error == ENOMEM)
-        return "ulimit -l may be too low";
+        return "ulimit -l or ulimit -v may be too low";
     if (error == EPERM || error == EACCES || error == ENOSYS)
         return "a container's seccomp filter or the sysctl kernel.io_uring_disabled forbids it";
     return "the kernel may be too old";
@@ -69,6 +69,9 @@ static int uring_open(struct queue *queue, struct error *err)
     int status = start_ring(queue, &uring->ring, &setup);
     if (status < 0) {
         free(uring);
+        errno = -status;
+        if (errno == EMFILE || errno == ENFILE)
+            return error_errno(err, ERR_MACHINE, "cannot set up io_uring");
         return error_set(err, ERR_MACHINE, "io_uring is not available (%s: %s)", strerror(-status),
                          likely_cause(-status));
     }

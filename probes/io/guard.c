@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/file_guard.h"
 #include "machine/storage_content.h"
 #include "machine/storage_output.h"
 #include "machine/storage_use.h"
@@ -20,7 +21,7 @@ static int refuse_if_in_use(const struct target *target, struct error *err)
 {
     char *user = storage_user(&target->status);
     if (!user)
-        user = storage_lock_holder(target->fd);
+        user = file_lock_holder(target->fd);
     if (!user)
         return 0;
     error_record(err, ERR_INPUT,

@@ -151,8 +151,7 @@ int target_reopen(const struct target *target, bool writes, bool direct, struct 
     if (fd < 0)
         fd = fcntl(target->fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
-        return error_errno(err, ERR_MACHINE, "cannot open %s for each thread (see ulimit -n)",
-                           target->path);
+        return error_errno(err, ERR_MACHINE, "cannot open %s for each thread", target->path);
     if (target_set_direct(fd, direct) < 0) {
         close(fd);
         return refuse_direct(target, err);

@@ -2,8 +2,13 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#define LARGEST_STACK_BYTES (8 << 20)
 
 static void append(struct error *err, const char *text)
 {
@@ -30,6 +35,25 @@ void error_record(struct error *err, enum error_kind kind, const char *format, .
     err->kind = kind;
 }
 
+static void name_limit(struct error *err, int resource, char option, rlim_t unit)
+{
+    struct rlimit limit;
+    size_t used = strlen(err->message);
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        snprintf(err->message + used, sizeof err->message - used,
+                 "; raise ulimit -%c, which is %llu", option,
+                 (unsigned long long)(limit.rlim_cur / unit));
+}
+
+int error_of_thread_start(int cause)
+{
+    void *room = mmap(NULL, LARGEST_STACK_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return ENOMEM;
+    munmap(room, LARGEST_STACK_BYTES);
+    return cause;
+}
+
 void error_record_errno(struct error *err, enum error_kind kind, const char *format, ...)
 {
     int cause = errno;
@@ -39,7 +63,13 @@ void error_record_errno(struct error *err, enum error_kind kind, const char *for
     replace(err, format, args);
     va_end(args);
     append(err, strerror_r(cause, buffer, sizeof buffer));
-    err->kind = kind;
+    if (cause == EMFILE)
+        name_limit(err, RLIMIT_NOFILE, 'n', 1);
+    else if (cause == ENOMEM)
+        name_limit(err, RLIMIT_AS, 'v', 1024);
+    bool ran_out =
+        cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == ENOSPC || cause == EDQUOT;
+    err->kind = ran_out ? ERR_MACHINE : kind;
     errno = cause;
 }
 

@@ -23,6 +23,10 @@ void error_record_errno(struct error *err, enum error_kind kind, const char *for
     PRINTF_LIKE(3);
 void error_record_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 
+/* pthread_create says EAGAIN both for too many threads and for a stack that does not fit under
+ * ulimit -v. This turns the second into ENOMEM. */
+int error_of_thread_start(int cause);
+
 static inline int error_failed(void)
 {
     return -1;
@@ -30,7 +34,8 @@ static inline int error_failed(void)
 
 /* Macros, so that the compiler and the analyser see that each gives -1. */
 #define error_set(...) (error_record(__VA_ARGS__), error_failed())
-/* Appends ": " and the text of errno. */
+/* Appends ": " and the text of errno. Running out of descriptors, memory or space is always an
+ * ERR_MACHINE, and the message names the ulimit that is the cause, if one is. */
 #define error_errno(...) (error_record_errno(__VA_ARGS__), error_failed())
 /* Puts context and ": " before an error that is already set. */
 #define error_prefix(...) (error_record_prefix(__VA_ARGS__), error_failed())

@@ -25,13 +25,20 @@ bool file_u64(uint64_t *value, const char *format, ...) PRINTF_LIKE(2);
 bool file_keyed_u64(uint64_t *value, const char *key, const char *format, ...) PRINTF_LIKE(3);
 
 /* Output that replaces its path whole or not at all. A link is followed; a pipe or terminal
- * (/dev/stdout) is written in place; a block device is refused. */
+ * (/dev/stdout) is written in place; a block device is refused, and so is whatever
+ * base/file_guard.h refuses. */
 struct atomic_file {
     FILE *stream;
     char *path, *temporary;
+    /* Set it before the commit, and a whole file of that name is kept beside this one. After an
+     * interrupt every file counts as partial. */
+    bool partial;
 };
 int atomic_file_open(struct atomic_file *file, const char *path, struct error *err);
-/* Reports any earlier write error on the stream. Releases the file either way. */
+/* For what a run has produced, and cannot produce again: the guard is asked only at the commit. */
+int atomic_file_open_unguarded(struct atomic_file *file, const char *path, struct error *err);
+/* Reports any earlier write error on the stream. If the guard refuses the path by now, that is an
+ * error too, but the file is saved beside it. Releases the file either way. */
 int atomic_file_commit(struct atomic_file *file, struct error *err);
 /* Safe on a zeroed or committed file. */
 void atomic_file_abandon(struct atomic_file *file);

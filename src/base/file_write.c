@@ -12,6 +12,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/file_guard.h"
+#include "base/interrupt.h"
 
 /* The length of the path up to and with its last slash. */
 static int folder_length(const char *path)
@@ -76,7 +78,7 @@ static int open_temporary(struct atomic_file *file, const struct stat *replaced)
     return fd;
 }
 
-int atomic_file_open(struct atomic_file *file, const char *path, struct error *err)
+int atomic_file_open_unguarded(struct atomic_file *file, const char *path, struct error *err)
 {
     struct stat status;
     *file = (struct atomic_file){0};
@@ -106,17 +108,51 @@ int atomic_file_open(struct atomic_file *file, const char *path, struct error *e
     return -1;
 }
 
+int atomic_file_open(struct atomic_file *file, const char *path, struct error *err)
+{
+    if (atomic_file_open_unguarded(file, path, err) < 0)
+        return -1;
+    if (!file->temporary || file_guard(path, err) == 0)
+        return 0;
+    atomic_file_abandon(file);
+    return -1;
+}
+
+static int rename_temporary(struct atomic_file *file, const char *path, struct error *err)
+{
+    if (rename(file->temporary, path) < 0)
+        return error_errno(err, ERR_MACHINE, "cannot write %s", path);
+    free(file->temporary);
+    file->temporary = NULL;
+    return 0;
+}
+
+static int put_in_place(struct atomic_file *file, struct error *err)
+{
+    if (file_guard(file->path, err) < 0) {
+        char *beside = file_name_beside(file->path, "new");
+        if (rename_temporary(file, beside, err) == 0)
+            error_record(err, ERR_INPUT, "%s (this one is saved as %s)", err->message, beside);
+        free(beside);
+        return -1;
+    }
+    bool partial = file->partial || interrupted();
+    if ((partial && file_keep_earlier(file->path, true, err) < 0) ||
+        rename_temporary(file, file->path, err) < 0)
+        return -1;
+    if (!partial)
+        file_forget_earlier(file->path);
+    return 0;
+}
+
 int atomic_file_commit(struct atomic_file *file, struct error *err)
 {
     int result = 0;
     if (fflush(file->stream) != 0 || ferror(file->stream) ||
-        (file->temporary &&
-         (fsync(fileno(file->stream)) < 0 || rename(file->temporary, file->path) < 0))) {
+        (file->temporary && fsync(fileno(file->stream)) < 0))
         result = error_errno(err, ERR_MACHINE, "cannot write %s", file->path);
-    } else {
-        free(file->temporary);
-        file->temporary = NULL;
-    }
+    else if (file->temporary)
+        result = put_in_place(file, err);
     atomic_file_abandon(file);
     return result;
 }

@@ -141,14 +141,22 @@ size_t text_width(const char *text)
     return width;
 }
 
+/* Besides the control codes, those that reverse the direction of what follows, or break the line.
+ */
+static bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x061c || code == 0x200e ||
+           code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
 static char *cleaned(const char *text, bool printable)
 {
     char *clean = alloc_zeroed(strlen(text) + 1, 4), *out = clean;
     while (*text) {
         uint32_t code;
         size_t length = decode(text, 4, &code);
-        bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-        if (length && !(printable && control)) {
+        if (length && !(printable && is_control(code))) {
             out = mempcpy(out, text, length);
             text += length;
         } else if (printable) {

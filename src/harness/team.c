@@ -189,10 +189,9 @@ int team_start(struct team *team, struct error *err)
     atomic_store(&team->working, count);
     int cause = create_threads(team);
     if (cause) {
-        errno = cause;
-        error_record_errno(err, ERR_MACHINE,
-                           "cannot start thread %u of %u (use fewer, or raise ulimit -u)",
-                           team->started + 1, count);
+        errno = error_of_thread_start(cause);
+        error_record_errno(err, ERR_MACHINE, "cannot start thread %u of %u%s", team->started + 1,
+                           count, errno == EAGAIN ? " (use fewer, or raise ulimit -u)" : "");
         fail(team, err);
         barrier_break(&team->within_phase);
         for (unsigned i = team->started; i < count; i++)

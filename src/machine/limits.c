@@ -55,18 +55,24 @@ uint64_t limits_memory_limit(void)
     return limit == UINT64_MAX ? 0 : limit;
 }
 
+static uint64_t address_space_room(void)
+{
+    struct rlimit limit;
+    uint64_t mapped_pages = 0;
+    if (getrlimit(RLIMIT_AS, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+        return UINT64_MAX;
+    file_u64(&mapped_pages, "/proc/self/statm");
+    return excess(limit.rlim_cur, mapped_pages * (uint64_t)sysconf(_SC_PAGESIZE));
+}
+
 uint64_t limits_memory_available(void)
 {
-    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), kib, mapped_pages = 0;
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), kib;
     uint64_t room = file_keyed_u64(&kib, "MemAvailable", "/proc/meminfo")
                         ? kib * KIB
                         : (uint64_t)sysconf(_SC_AVPHYS_PAGES) * page;
     room = smaller(room, limits_cgroup_memory("/proc/self").room);
-    struct rlimit address_space;
-    if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
-        file_u64(&mapped_pages, "/proc/self/statm");
-        room = smaller(room, excess(address_space.rlim_cur, mapped_pages * page));
-    }
+    room = smaller(room, address_space_room());
     /* Page tables, stacks and the result itself need room too. */
     return excess(room, room / 256 + 8 * MIB);
 }
@@ -125,7 +131,9 @@ int limits_check_memory(uint64_t bytes, const char *what, const char *fix, struc
         return 0;
     struct cgroup_memory group = limits_cgroup_memory("/proc/self");
     struct label cause = {""};
-    if (group.room / 2 <= available + 8 * MIB)
+    if (address_space_room() < group.room && address_space_room() / 2 <= available + 8 * MIB)
+        cause = label_printf(" under ulimit -v");
+    else if (group.room / 2 <= available + 8 * MIB)
         cause = label_printf(" under the cgroup's limit of %s", format_size((double)group.limit).s);
     return error_set(err, ERR_INPUT, "%s needs %s of memory, but %s is available%s; %s", what,
                      format_size((double)bytes).s, format_size((double)available).s, cause.s, fix);

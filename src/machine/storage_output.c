@@ -5,18 +5,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/file.h"
 #include "machine/storage_content.h"
 #include "machine/storage_use.h"
-
-char *storage_lock_holder(int fd)
-{
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type == F_UNLCK)
-        return NULL;
-    return lock.l_pid > 0 ? alloc_printf("process %d holds a lock on it", (int)lock.l_pid)
-                          : alloc_string("another process holds a lock on it");
-}
 
 /* The usual case, which then costs no search of the machine's mounts. */
 static bool is_earlier_result(int fd)
@@ -34,7 +24,7 @@ static char *why_precious(int fd, const struct stat *status)
     if (reason || fd < 0)
         return reason;
     char *signature = storage_signature(fd);
-    reason = signature ? alloc_printf("it holds %s", signature) : storage_lock_holder(fd);
+    reason = signature ? alloc_printf("it holds %s", signature) : NULL;
     free(signature);
     return reason;
 }
@@ -53,14 +43,4 @@ char *storage_why_precious(const char *path)
     if (fd >= 0)
         close(fd);
     return reason;
-}
-
-int storage_check_output(const char *path, struct error *err)
-{
-    char *reason = storage_why_precious(path);
-    if (!reason)
-        return file_check_writable(path, err);
-    error_record(err, ERR_INPUT, "will not replace %s: %s; choose another name", path, reason);
-    free(reason);
-    return -1;
 }

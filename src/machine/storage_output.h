@@ -3,15 +3,13 @@
 #ifndef MB_MACHINE_STORAGE_OUTPUT_H
 #define MB_MACHINE_STORAGE_OUTPUT_H
 
-#include "base/error.h"
+#include "base/file.h"
 
-/* Each gives NULL, or a reason for the caller to free. */
-/* Virtual machines and databases lock the files that they work on. */
-char *storage_lock_holder(int fd);
-/* Why what is at this path must not be replaced: "it holds a file system (ext4)". */
+/* Why what is at this path must not be replaced, such as "it holds a file system (ext4)", for the
+ * caller to free; or NULL. */
 char *storage_why_precious(const char *path);
 
-/* Refuses, before a run, an output that is precious or that cannot be written. */
-int storage_check_output(const char *path, struct error *err);
+/* Another name for file_check_writable, which asks the function above. */
+#define storage_check_output file_check_writable
 
 #endif

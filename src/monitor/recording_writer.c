@@ -13,6 +13,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/file_guard.h"
 #include "base/version.h"
 #include "machine/describe.h"
 #include "monitor/replay/recording.h"
@@ -204,6 +205,9 @@ static int open_target(const struct recording_target *target, struct error *err)
         return error_set(err, ERR_INPUT,
                          "%s is a block device; -l names the log, and -d a disk to watch",
                          target->path);
+    if (!is_stdout && (target->overwrite || !exists || status.st_size == 0) &&
+        file_guard(target->path, err) < 0)
+        return -1;
     int fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
                        : open(target->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
     if (fd < 0)

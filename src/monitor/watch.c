@@ -131,7 +131,7 @@ int watch_start(struct watch *watch, struct watch_sink sink, struct error *err)
     pthread_sigmask(SIG_BLOCK, &all, &usual);
     int failure = pthread_create(&watch->thread, NULL, sampling_thread, watch);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    errno = failure;
+    errno = failure ? error_of_thread_start(failure) : 0;
     return failure ? error_errno(err, ERR_MACHINE, "cannot start the sampling thread") : 0;
 }
 

@@ -102,7 +102,7 @@ int capture_start(struct capture *capture, enum capture_kind kind, struct error 
         pthread_sigmask(SIG_SETMASK, &before, NULL);
         if (!failure)
             return 0;
-        errno = failure;
+        errno = error_of_thread_start(failure);
     }
     error_record_errno(err, ERR_MACHINE, "cannot start reading a program's output");
     close_all(capture);

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "process/capture.h"
 #include "result/json.h"
 
@@ -63,6 +64,16 @@ static struct words arguments_for(const struct launcher *launcher,
     return argv;
 }
 
+/* The benchmark is not at fault if it could not write the file that we named. */
+static int blame_folder(const struct launch *launch, struct error *err)
+{
+    char *words = text_trim(launch->last_words);
+    const char *last_line = strrchr(words, '\n');
+    return error_set(err, ERR_MACHINE,
+                     "a benchmark could not save its result (%s); set TMPDIR to a folder with room",
+                     last_line ? last_line + 1 : words);
+}
+
 int launch_benchmark(const struct launcher *launcher, const struct benchmark *benchmark,
                      bool dry_run, struct launch *launch, struct error *err)
 {
@@ -81,6 +92,8 @@ int launch_benchmark(const struct launcher *launcher, const struct benchmark *be
 
     if (status == 0 && access(launcher->result_path, F_OK) == 0)
         status = document_load(launcher->result_path, &launch->document, err);
+    else if (status == 0 && strstr(launch->last_words, launcher->result_path))
+        status = blame_folder(launch, err);
     unlink(launcher->result_path);
     return status;
 }

@@ -165,8 +165,11 @@ void document_print(FILE *out, const struct document *document)
 int document_save(const struct document *document, const char *path, struct error *err)
 {
     struct atomic_file file;
-    if (atomic_file_open(&file, path, err) < 0)
+    if (atomic_file_open_unguarded(&file, path, err) < 0)
         return -1;
+    file.partial = document->interrupted;
+    for (size_t i = 0; i < document->result_count; i++)
+        file.partial |= document->results[i]->partial;
     document_print(file.stream, document);
     return atomic_file_commit(&file, err);
 }
