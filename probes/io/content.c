@@ -1,4 +1,4 @@
-/* What mb io writes. */
+/* The stamps that --verify writes and checks. */
 #include "probes/io/content.h"
 
 #include <endian.h>
@@ -6,7 +6,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
+#include "base/random.h"
 
 /* The stored form, little-endian. The magic's last character is its version. */
 #define STAMP_MAGIC "mb1"
@@ -17,21 +19,6 @@ struct stamped_sector {
     uint64_t payload[61];
 };
 _Static_assert(sizeof(struct stamped_sector) == STAMP_BYTES, "a stamp fills a sector");
-
-void content_randomise(char *buffer, size_t bytes, struct rng *rng)
-{
-    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
-        uint64_t word = rng_next(rng);
-        memcpy(buffer + at, &word, bytes - at < sizeof word ? bytes - at : sizeof word);
-    }
-}
-
-void content_refresh(char *buffer, size_t bytes, struct rng *rng)
-{
-    uint64_t word = rng_next(rng);
-    for (size_t at = 0; at + sizeof word <= bytes; at += STAMP_BYTES)
-        memcpy(buffer + at, &word, sizeof word);
-}
 
 bool content_is_zero(const char *buffer, size_t bytes)
 {
@@ -51,14 +38,15 @@ static uint32_t checksum_of(const struct stamped_sector *sector)
                            STAMP_BYTES - sizeof sector->checksum);
 }
 
-void content_stamp(char *buffer, size_t bytes, uint64_t offset, uint64_t generation)
+void content_stamp(char *buffer, size_t bytes, size_t target, uint64_t offset, uint64_t generation)
 {
     for (size_t at = 0; at < bytes; at += STAMP_BYTES) {
         struct stamped_sector sector = {.magic = STAMP_MAGIC,
                                         .offset = htole64(offset + at),
                                         .generation = htole64(generation)};
-        struct rng rng = rng_seeded(generation, offset + at);
-        content_randomise((char *)sector.payload, sizeof sector.payload, &rng);
+        struct rng rng = rng_seeded(generation + target, offset + at);
+        for (size_t i = 0; i < COUNT_OF(sector.payload); i++)
+            sector.payload[i] = rng_next(&rng);
         sector.checksum = htole32(checksum_of(&sector));
         memcpy(buffer + at, &sector, sizeof sector);
     }

@@ -1,4 +1,4 @@
-/* What mb io writes: data that neither compresses nor deduplicates, and stamps for --verify. */
+/* The stamps that --verify writes and checks. */
 #ifndef MB_PROBES_IO_CONTENT_H
 #define MB_PROBES_IO_CONTENT_H
 
@@ -6,23 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/random.h"
-
 /* A stamp covers one sector, so that what one block size wrote another can check. */
 #define STAMP_BYTES 512
 #define ANY_GENERATION 0
 
-void content_randomise(char *buffer, size_t bytes, struct rng *rng);
-/* Makes each sector of a random buffer differ from all earlier ones, for a few stores. */
-void content_refresh(char *buffer, size_t bytes, struct rng *rng);
 bool content_is_zero(const char *buffer, size_t bytes);
 
 /* Tells one pass of writes from every other. Never ANY_GENERATION. */
 uint64_t content_new_generation(void);
 
-/* Fills whole sectors with what belongs at `offset`. The bytes depend on nothing but the offset and
- * the generation, so requests that overlap in flight cannot tear each other. */
-void content_stamp(char *buffer, size_t bytes, uint64_t offset, uint64_t generation);
+/* Fills whole sectors with what belongs at `offset` of the target with that index. The bytes depend
+ * on nothing but the arguments, so requests that overlap in flight cannot tear each other. */
+void content_stamp(char *buffer, size_t bytes, size_t target, uint64_t offset, uint64_t generation);
 
 enum flaw_kind {
     FLAW_NONE,

@@ -12,7 +12,7 @@ struct queue {
     const int *fds; /* one for each target */
     unsigned fd_count;
     struct request *requests; /* `depth` of them */
-    void *buffers;            /* the one piece of memory that holds all of their buffers */
+    void *buffers;            /* the memory of all their buffers; NULL if it may not be locked */
     size_t buffer_bytes;
 
     void *state;       /* the engine's own */

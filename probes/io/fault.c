@@ -26,6 +26,9 @@ static char *describe_outcome(const struct stream *stream, const struct request 
 {
     if (request->outcome == OUTCOME_PAST_END)
         return alloc_string("was held back, since it would grow the file");
+    if (request->outcome == OUTCOME_NEW_HOLES)
+        return alloc_string("was held back, since the file has new holes: another program has "
+                            "punched them, or cut the file while a write was on its way");
     if (request->outcome < 0)
         return alloc_printf("failed: %s", strerror(-request->outcome));
     return alloc_printf("was short: it moved %" PRId32 " bytes", request->outcome);

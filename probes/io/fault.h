@@ -7,6 +7,8 @@
 
 /* The outcome of a write that was held back, because it would have made a file longer. */
 #define OUTCOME_PAST_END INT32_MIN
+/* The outcome of a write that was held back, because the file has lost data that it had. */
+#define OUTCOME_NEW_HOLES (INT32_MIN + 1)
 
 /* An error or a short transfer. It ends the stream unless the settings say to go on. */
 void fault_failed_io(struct stream *stream, const struct request *request);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "probes/io/content.h"
+#include "probes/io/random_data.h"
 
 /* The block layer splits a request of this size into several, which the device works on at once. */
 #define CHUNK_BYTES (4 * MIB)
@@ -35,21 +36,22 @@ static int write_chunk(const struct target *target, const char *label, const cha
     return 0;
 }
 
-int fill_target(const struct bench *bench, const struct target *target, uint64_t generation,
-                struct error *err)
+int fill_target(const struct bench *bench, const struct site *site, size_t index, struct error *err)
 {
+    const struct target *target = &site->targets[index];
     struct region chunk;
     if (region_alloc(&chunk, (struct region_request){.bytes = CHUNK_BYTES}, err) < 0)
         return -1;
     char *label = target_label(target), *activity = alloc_printf("filling %s", label);
-    struct rng rng = rng_seeded(content_new_generation(), 0);
+    struct random_source data;
+    random_data_seed(&data, rng_seeded(content_new_generation(), index));
     int status = 0;
     for (uint64_t at = target->start; at < target->end && status == 0 && !interrupted();) {
         size_t bytes = target->end - at < CHUNK_BYTES ? target->end - at : CHUNK_BYTES;
-        if (generation == ANY_GENERATION)
-            content_randomise(chunk.base, bytes, &rng);
+        if (site->fill_generation == ANY_GENERATION)
+            random_data_fill(&data, chunk.base, bytes);
         else /* whole sectors, of which only `bytes` are written */
-            content_stamp(chunk.base, bytes, at, generation);
+            content_stamp(chunk.base, bytes, index, at, site->fill_generation);
         bench_progress(bench, activity,
                        (double)(at - target->start) / (double)(target->end - target->start));
         status = write_chunk(target, label, chunk.base, at, bytes, err);

@@ -2,11 +2,11 @@
 #ifndef MB_PROBES_IO_FILL_H
 #define MB_PROBES_IO_FILL_H
 
-#include "probes/io/target.h"
+#include "probes/io/site.h"
 
-/* With stamps of that generation, or with random bytes for ANY_GENERATION. An interrupt ends it
- * early, and is no error. */
-int fill_target(const struct bench *bench, const struct target *target, uint64_t generation,
+/* Fills the target of that index, with stamps if the site has a generation for them and otherwise
+ * with random data. An interrupt ends it early, and is no error. */
+int fill_target(const struct bench *bench, const struct site *site, size_t index,
                 struct error *err);
 
 /* Waits until what was written is on the device, which is where a buffered write meets a full disk

@@ -3,6 +3,7 @@
 #include "probes/io/probe.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,9 @@
 
 /* 16 MiB of bits. On a larger range a block that was written twice is read back twice. */
 #define MAX_SEEN_BLOCKS (UINT64_C(1) << 27)
+/* Version 1 wrote nearly the same block again and again. Runs that only read, or that write stamps,
+ * do the work that they always did, so they can still be compared with earlier results. */
+#define VERSION_OF_WRITES 2
 
 static struct io_run *run_of(const struct job *job)
 {
@@ -47,6 +51,25 @@ static int run_stream(struct worker *w, struct error *err)
     return stream_run(w->state, err);
 }
 
+/* The fast paths that every thread had. One that the kernel denied to some is left out. */
+static void report_features(const struct job *job, struct result *result)
+{
+    struct queue first = ((const struct stream *)job->workers[0].state)->queue;
+    char common[sizeof first.features] = "", *rest = first.features;
+    for (const char *feature; (feature = strsep(&rest, ","));) {
+        bool everywhere = true;
+        for (unsigned i = 1; i < job->worker_count && everywhere; i++) {
+            const struct stream *stream = job->workers[i].state;
+            everywhere = strstr(stream->queue.features, feature) != NULL;
+        }
+        size_t used = strlen(common);
+        if (everywhere)
+            snprintf(common + used, sizeof common - used, "%s%s", used ? "," : "", feature);
+    }
+    if (*common)
+        fields_set_text(result->params, "engine_features", common);
+}
+
 static int finish(const struct job *job, struct result *result, struct error *err)
 {
     struct io_run *run = run_of(job);
@@ -56,9 +79,10 @@ static int finish(const struct job *job, struct result *result, struct error *er
     if (run->reads_back)
         return 0;
 
-    const struct stream *first = job->workers[0].state;
-    if (first->queue.features[0])
-        fields_set_text(result->params, "engine_features", first->queue.features);
+    report_features(job, result);
+    fields_set_text(result->params, "pages", pages_names[pages_resolve(run->workload->pages)]);
+    if (workload_changes_targets(run->workload) && !run->workload->settings.verify)
+        result->workload_version = VERSION_OF_WRITES;
     figures_finish(run, &usage, result);
     caveats_add(run, &usage, result);
     return 0;

@@ -57,7 +57,7 @@ int site_ready(struct site *site, const struct bench *bench, bool writes, struct
     site->fill_generation = settings->verify ? content_new_generation() : ANY_GENERATION;
     for (struct target *target = site->targets; target < end; target++) {
         if (site_fills(site, target)) {
-            if (fill_target(bench, target, site->fill_generation, err) < 0)
+            if (fill_target(bench, site, target - site->targets, err) < 0)
                 return -1;
         } else if (target->kind == TARGET_FILE && settings->engine != IO_ENGINE_NULL) {
             target->unwritten_bytes =

@@ -61,22 +61,34 @@ static bool draw_written(struct stream *s, struct request *request)
     return false;
 }
 
-/* False for a write that must not be issued: pwrite would grow a file that someone has cut. */
-static bool prepare_write(struct stream *s, struct request *request)
+/* False for a write that must not be issued, since someone has cut the file. */
+static bool prepare_write(struct stream *s, struct request *request, uint64_t now)
 {
     if (s->settings->engine == IO_ENGINE_NULL)
         return true;
-    if (s->settings->verify)
-        content_stamp(request->buffer, request->bytes, request->offset, s->run->generation);
-    else if (s->run->workload->reads) /* the buffer may hold what was last read into it */
-        content_randomise(request->buffer, request->bytes, &s->content_rng);
-    else
-        content_refresh(request->buffer, request->bytes, &s->content_rng);
+    if (s->settings->verify) {
+        content_stamp(request->buffer, request->bytes, request->target, request->offset,
+                      s->run->generation);
+    } else if (s->spares_filled) {
+        char *used = request->buffer;
+        request->buffer = s->spares[--s->spares_filled];
+        s->spares[s->spares_filled] = used;
+    } else {
+        random_data_fill(&s->data, request->buffer, request->bytes);
+    }
 
-    if (s->run->workload->site->targets[request->target].kind != TARGET_FILE ||
-        request->offset + request->bytes <= target_present_size(s->fds[request->target]))
+    const struct target *target = &s->run->workload->site->targets[request->target];
+    if (target->kind != TARGET_FILE)
         return true;
-    request->outcome = OUTCOME_PAST_END;
+    struct file_watch *watch = &s->watches[request->target];
+    now = stopwatch_ns(&s->stopwatch, now);
+    bool has_new_holes = file_watch_update(watch, target, s->fds[request->target], now);
+    if (request->offset + request->bytes > watch->size)
+        request->outcome = OUTCOME_PAST_END;
+    else if (has_new_holes)
+        request->outcome = OUTCOME_NEW_HOLES;
+    else
+        return true;
     fault_failed_io(s, request);
     return false;
 }
@@ -94,7 +106,7 @@ ALWAYS_INLINE void fill_batch(struct stream *s, uint64_t now, bool plain)
         else if (!draw_written(s, request))
             return;
         s->issued++;
-        if (!plain && request->operation == OP_WRITE && !prepare_write(s, request))
+        if (!plain && request->operation == OP_WRITE && !prepare_write(s, request, now))
             return;
         s->idle_count--;
         s->batch[s->batch_count++] = request;
@@ -299,7 +311,11 @@ ALWAYS_INLINE uint64_t pump(struct stream *s, uint64_t now, bool plain)
             now = restamp_batch(s, now);
         if (!s->in_flight)
             answered_ns = now;
-        int done = exchange(s, wait_allowed_ns(s, now, issuing), plain);
+        uint64_t wait_ns = wait_allowed_ns(s, now, issuing);
+        bool fills_spare = !plain && issuing && wait_ns && s->spares_filled < s->spare_count;
+        int done = exchange(s, fills_spare ? 0 : wait_ns, plain);
+        if (fills_spare && done == 0)
+            random_data_fill(&s->data, s->spares[s->spares_filled++], s->settings->block_bytes);
         now = stopwatch_ns(&s->stopwatch, now);
         close_periods(s, now);
 

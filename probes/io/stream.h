@@ -3,6 +3,8 @@
 #define MB_PROBES_IO_STREAM_H
 
 #include "probes/io/engine.h"
+#include "probes/io/file_watch.h"
+#include "probes/io/random_data.h"
 #include "probes/io/record.h"
 #include "probes/io/usage.h"
 #include "probes/io/walk.h"
@@ -25,6 +27,7 @@ struct io_run {
 };
 
 struct stream {
+    struct random_source data;
     struct io_run *run;
     const struct io_settings *settings;
     struct worker *worker;
@@ -47,8 +50,11 @@ struct stream {
     struct tally tally_at_second;
     uint64_t second_index, second_end_ns;
     uint64_t expected_generation;
-    struct rng content_rng;
+    /* Buffers for the next writes, filled while the thread would wait. The filled come first. */
+    char **spares;
+    unsigned spare_count, spares_filled;
     int *fds;
+    struct file_watch *watches; /* one for each target */
     char **log_names;
     struct log_writer io_log, queue_log;
     int thread_id;

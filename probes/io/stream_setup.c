@@ -31,6 +31,7 @@ static int open_targets(struct stream *stream, struct error *err)
                  : stream->settings->pattern == IO_REPLAY ? POSIX_FADV_NORMAL
                                                           : POSIX_FADV_RANDOM;
     stream->fds = alloc_isolated(site->target_count, sizeof *stream->fds);
+    stream->watches = alloc_isolated(site->target_count, sizeof *stream->watches);
     stream->queue.fds = stream->fds;
     for (size_t i = 0; stream->settings->engine != IO_ENGINE_NULL && i < site->target_count; i++) {
         int fd = target_reopen(&site->targets[i], writes, stream->settings->direct, err);
@@ -47,20 +48,25 @@ static int make_requests(struct stream *stream, struct error *err)
     const struct workload *workload = stream->run->workload;
     const struct worker *w = stream->worker;
     struct queue *queue = &stream->queue;
-    struct region_request memory = {.bytes = workload->buffer_bytes * queue->depth,
-                                    .pages = w->job->spec->options.pages,
+    struct region_request memory = {.bytes = workload_thread_bytes(workload),
+                                    .pages = workload->pages,
                                     .nodes = &w->seat->nodes};
     if (region_alloc(&stream->buffers, memory, err) < 0)
         return -1;
-    queue->buffers = stream->buffers.base;
+    char *buffers = stream->buffers.base;
+    queue->buffers = workload->locks_buffers ? buffers : NULL;
     queue->buffer_bytes = memory.bytes;
-    content_randomise(queue->buffers, queue->buffer_bytes, &stream->content_rng);
+    random_data_fill(&stream->data, buffers, memory.bytes);
+    stream->spare_count = stream->spares_filled = workload->spare_buffers;
+    stream->spares = alloc_isolated(stream->spare_count + 1, sizeof *stream->spares);
+    for (unsigned i = 0; i < stream->spare_count; i++)
+        stream->spares[i] = buffers + (queue->depth + i) * workload->buffer_bytes;
 
     queue->requests = alloc_isolated(queue->depth, sizeof *queue->requests);
     stream->idle = alloc_isolated(queue->depth, sizeof(struct request *));
     stream->batch = alloc_isolated(queue->depth, sizeof(struct request *));
     for (unsigned i = 0; i < queue->depth; i++) {
-        queue->requests[i].buffer = (char *)queue->buffers + i * workload->buffer_bytes;
+        queue->requests[i].buffer = buffers + i * workload->buffer_bytes;
         stream->idle[stream->idle_count++] = &queue->requests[i];
     }
     return 0;
@@ -87,7 +93,7 @@ int stream_open(struct stream *stream, struct io_run *run, struct worker *w, str
     stream->queue.depth = settings->depth;
     stream->batch_limit = batch_limit(settings->depth);
     stream->stopwatch = workload->site->stopwatch;
-    stream->content_rng = rng_seeded(content_new_generation(), w->index);
+    random_data_seed(&stream->data, rng_seeded(content_new_generation(), w->index));
     stream->expected_generation = run->reads_back ? run->generation : ANY_GENERATION;
     walk_start(&stream->walk, workload, w, &run->replay_cursor);
     if (!run->reads_back)
@@ -126,6 +132,8 @@ void stream_close(struct stream *stream)
     walk_free(&stream->walk);
     free(stream->log_names);
     free(stream->fds);
+    free(stream->watches);
+    free(stream->spares);
     free(stream->queue.requests);
     free(stream->idle);
     free(stream->batch);

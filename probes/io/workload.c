@@ -3,10 +3,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/random.h"
-#include "machine/limits.h"
+#include "probes/io/buffers.h"
 #include "probes/io/engine.h"
 #include "probes/io/settings.h"
 
@@ -138,18 +137,6 @@ static int set_length(struct workload *workload, struct error *err)
     return 0;
 }
 
-static int size_buffers(struct workload *workload, struct error *err)
-{
-    const struct io_settings *settings = &workload->settings;
-    uint64_t page = sysconf(_SC_PAGESIZE);
-    uint64_t bytes = settings->pattern == IO_REPLAY ? workload->site->trace.largest_bytes
-                                                    : settings->block_bytes;
-    workload->buffer_bytes = (bytes + page - 1) / page * page;
-    return limits_check_memory(workload->buffer_bytes * settings->depth * workload->threads,
-                               "a buffer for each I/O in flight",
-                               "lower --depth, --blocksize or --threads", err);
-}
-
 int workload_resolve(struct workload *workload, struct site *site,
                      const struct run_options *options, unsigned number, struct error *err)
 {
@@ -166,13 +153,13 @@ int workload_resolve(struct workload *workload, struct site *site,
     for (size_t i = 0; i < site->target_count; i++)
         if (fit_target(workload, i, err) < 0)
             return -1;
-    if (set_length(workload, err) < 0 || size_buffers(workload, err) < 0)
+    if (set_length(workload, err) < 0)
         return -1;
     enum io_engine chosen;
     if (engine_choose(settings, &chosen, &workload->fallback_reason, err) < 0)
         return -1;
     settings->engine = chosen;
-    return 0;
+    return buffers_plan(workload, options->pages, err);
 }
 
 void workload_free(struct workload *workload)

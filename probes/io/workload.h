@@ -16,7 +16,10 @@ struct workload {
     struct site *site;
     struct span *spans; /* one for each target */
     uint64_t total_blocks;
-    uint64_t buffer_bytes; /* for one request, in whole pages */
+    uint64_t buffer_bytes;  /* for one request, in whole pages */
+    unsigned spare_buffers; /* of each thread, beyond one for each I/O in flight */
+    bool locks_buffers;     /* those of all threads fit under ulimit -l */
+    enum pages pages;       /* of the buffers */
     unsigned threads;
     uint64_t seed;
     char *fallback_reason;
@@ -36,6 +39,12 @@ void workload_free(struct workload *workload);
 static inline bool workload_changes_targets(const struct workload *workload)
 {
     return workload->writes && workload->settings.engine != IO_ENGINE_NULL;
+}
+
+/* The bytes of all buffers of one thread. */
+static inline uint64_t workload_thread_bytes(const struct workload *workload)
+{
+    return workload->buffer_bytes * (workload->settings.depth + workload->spare_buffers);
 }
 
 /* Sets up a spec with the workload's name, params and length. */

@@ -131,15 +131,62 @@ load io_helpers
     done
 }
 
-@test "written data neither compresses nor repeats" {
-    truncate --size 256K data
-    mb io -q --prefill --overwrite --count 1 data
-    (($(gzip <data | wc -c) > 262144))
-    truncate --size 0 data
-    truncate --size 256K data
-    mb io -q --write --overwrite --count 64 data
-    [[ $(od -An -v -w512 -tx8 data | sort -u | wc -l) -eq 512 ]]
-    (($(head -c 4096 data | gzip | wc -c) > 4096))
+# incompressible FILE...: together they shrink less than 1.05 times, with a window that holds them all.
+incompressible() {
+    local bytes packer
+    bytes=$(cat "$@" | wc -c)
+    for packer in gzip 'xz --delta=dist=64 --lzma2=preset=1' 'zstd --long'; do
+        (($(cat "$@" | $packer | wc -c) * 105 > bytes * 100)) || says "$packer shrinks it" "$*"
+    done
+}
+
+@test "written data does not compress, whatever the engine, block size, mix or number of targets" {
+    need_program xz
+    need_program zstd
+    writes() {
+        rm -f a b && truncate --size 256K a b
+        mb io -q --overwrite "$@" a b
+        incompressible a b
+    }
+    for engine in $(engines); do
+        writes --write --shuffle --engine "$engine" --depth "$(depth_for "$engine")" --threads 2
+        writes --write --shuffle --engine "$engine" -b 64K
+        writes --write --shuffle --engine "$engine" -b 16K --depth "$(depth_for "$engine")"
+    done
+    writes --write --shuffle -b 512
+    writes --write --shuffle --verify
+    writes --prefill --count 1
+    writes --prefill --count 1 --verify
+    # The reads of a mix bring zeros into its buffers.
+    writes --rand --rwmix 0.5 -b 32K --count 1000
+}
+
+@test "only runs whose data changed have a new workload version" {
+    mb_json io --write --size 64K --count 10 .
+    holds '.results[0].workload_version == 2'
+    mb_json io --size 64K --count 10 .
+    holds '.results[0].workload_version == 1'
+}
+
+@test "under 8 MiB of locked memory, every thread has registered buffers or none has" {
+    need_root
+    need_engine io_uring
+    need_program strace
+    need_plain_build
+    # registers COUNT ARGS...: that many threads register buffers. The limit is shared by a user's
+    # processes, so the run takes a real user id of its own.
+    registers() {
+        JSON=$PWD/result.json
+        (ulimit -l 8192 && strace -f -o calls -e trace=io_uring_register \
+            setpriv --ruid $((200000 + BASHPID)) --bounding-set -ipc_lock --inh-caps -ipc_lock \
+            "$MB" io --json -q --threads 8 --depth 32 --count 256 "${@:2}" data >"$JSON")
+        (($(grep -c IORING_REGISTER_BUFFERS calls) == $1 && $(grep -c ENOMEM calls) == 0))
+    }
+    written data 4M
+    registers 8
+    holds '.results[0].params | .pages == "4k" and (.engine_features | test("fixed_buffers"))'
+    registers 0 -b 64K
+    holds '.results[0].params.engine_features | test("fixed_buffers") | not'
 }
 
 @test "--verify passes on a sound target, however requests overlap" {

@@ -72,6 +72,19 @@ load io_helpers
     [[ $IO_STATUS -eq 1 && $(stat -c %s data) -eq 4096 ]]
 }
 
+@test "a file that is cut and extended again during a run is an error too" {
+    written data 8M
+    cut_it() {
+        await_full_log
+        truncate --size 0 data
+        # As a write of the last block does, if it was on its way.
+        dd if=/dev/urandom of=data bs=4096 seek=2047 count=1 status=none
+    }
+    io_during cut_it --write --rand --overwrite --engine sync --count 20000 data
+    [[ $IO_STATUS -eq 3 ]]
+    says "$ERRORS" "has new holes"
+}
+
 @test "a device that shrinks stops the run and says so" {
     written image 1M
     attach image

@@ -7,6 +7,7 @@
 #include "probes/io/blktrace.h"
 #include "probes/io/caveats.h"
 #include "probes/io/content.h"
+#include "probes/io/random_data.h"
 #include "probes/io/sweep.h"
 
 #define WRITE BLK_TC_ACT(BLK_TC_WRITE)
@@ -90,7 +91,7 @@ static void bad_dumps_are_refused_with_the_cause(void **state)
 static void any_flipped_bit_of_a_stamped_block_is_found_in_its_sector(void **state)
 {
     char block[2 * STAMP_BYTES];
-    content_stamp(block, sizeof block, 4096, 7);
+    content_stamp(block, sizeof block, 0, 4096, 7);
     assert_int_equal(content_check(block, sizeof block, 4096, 7).kind, FLAW_NONE);
     assert_int_equal(content_check(block, sizeof block, 4096, 9).kind, FLAW_STALE);
     for (size_t bit = 0; bit < 8 * sizeof block; bit++) {
@@ -100,6 +101,29 @@ static void any_flipped_bit_of_a_stamped_block_is_found_in_its_sector(void **sta
         assert_int_equal(flaw.offset, 4096 + bit / 8 / STAMP_BYTES * STAMP_BYTES);
         block[bit / 8] ^= 1 << bit % 8;
     }
+}
+
+static int by_value(const void *a, const void *b)
+{
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+static void random_data_repeats_no_word_and_is_the_same_on_every_instruction_set(void **state)
+{
+    static uint64_t words[1 << 17], portable_words[COUNT_OF(words)];
+    struct random_source fastest, portable;
+    random_data_seed(&fastest, rng_seeded(1, 0));
+    portable = fastest;
+    portable.make = random_data_make_portable;
+    for (size_t at = 0, bytes = 512; at < sizeof words; at += bytes, bytes = at) {
+        random_data_fill(&fastest, (char *)words + at, bytes);
+        random_data_fill(&portable, (char *)portable_words + at, bytes);
+    }
+    assert_memory_equal(words, portable_words, sizeof words);
+    qsort(words, COUNT_OF(words), sizeof *words, by_value);
+    for (size_t i = 1; i < COUNT_OF(words); i++)
+        assert_int_not_equal(words[i - 1], words[i]);
 }
 
 static void stopwatch_keeps_to_the_clock(void **state)
@@ -143,6 +167,7 @@ int main(void)
         cmocka_unit_test(dump_of_queued_requests_from_a_big_endian_machine_reads),
         cmocka_unit_test(bad_dumps_are_refused_with_the_cause),
         cmocka_unit_test(any_flipped_bit_of_a_stamped_block_is_found_in_its_sector),
+        cmocka_unit_test(random_data_repeats_no_word_and_is_the_same_on_every_instruction_set),
         cmocka_unit_test(stopwatch_keeps_to_the_clock),
         cmocka_unit_test(knee_is_the_first_point_near_the_best),
         cmocka_unit_test(lasting_change_is_a_shift_and_a_dip_or_noise_is_not),
