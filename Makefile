@@ -34,8 +34,10 @@ isa_flags = $(if $(filter %_avx2.c,$(1)),-mavx2 -mfma -mbmi -mbmi2 -mpopcnt) \
 	$(if $(filter %_avx512.c,$(1)),-mavx512f -mavx512dq -mavx512bw -mavx512vl -mbmi -mbmi2)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(call native,$(1))))
 
-LIBRARY_SOURCES := $(sort $(wildcard src/*/*.[cS] src/*/*/*.[cS] probes/*/*.[cS]))
-COMMAND_SOURCES := $(sort $(wildcard cmd/*.c cmd/cli/*.c))
+# Each program has its own main, and takes from the library only what it needs.
+COMMAND_SOURCES := cmd/main.c
+LIBRARY_SOURCES := $(filter-out $(COMMAND_SOURCES), \
+	$(sort $(wildcard src/*/*.[cS] src/*/*/*.[cS] probes/*/*.[cS] cmd/*.c cmd/cli/*.c)))
 LIBRARY := $(BUILD)/libmb.a
 
 .PHONY: all clean install uninstall FORCE

@@ -1,8 +1,10 @@
-/* The commands. Each is one file in cmd/: options in, library calls, exit code out. */
+/* The commands: options in, library calls, exit code out. */
 #ifndef MB_CMD_COMMANDS_H
 #define MB_CMD_COMMANDS_H
 
 #include <argp.h>
+
+#include "probes/modules.h"
 
 struct command {
     const char *name;
@@ -12,39 +14,31 @@ struct command {
     int (*run)(int argc, char **argv);
 };
 
-/* The command table. A MEASURES command writes results, and so may stand in a suite. A heading
- * opens a group in mb --help. */
-#define COMMAND_TABLE(MEASURES, OTHER)                                                             \
-    MEASURES(survey, "Measure")                                                                    \
-    MEASURES(mem, NULL)                                                                            \
-    MEASURES(lock, NULL)                                                                           \
-    MEASURES(io, NULL)                                                                             \
-    MEASURES(groupby, NULL)                                                                        \
-    MEASURES(join, NULL)                                                                           \
-    MEASURES(stat, "Watch")                                                                        \
-    OTHER(record, NULL)                                                                            \
-    OTHER(live, NULL)                                                                              \
-    OTHER(play, NULL)                                                                              \
-    OTHER(summary, NULL)                                                                           \
-    OTHER(plot, NULL)                                                                              \
-    OTHER(server, NULL)                                                                            \
-    OTHER(fingerprint, NULL)                                                                       \
-    OTHER(events, NULL)                                                                            \
-    OTHER(doctor, NULL)                                                                            \
-    OTHER(run, "Judge")                                                                            \
-    OTHER(compare, NULL)                                                                           \
-    OTHER(report, NULL)                                                                            \
-    OTHER(completion, "Set up")
+/* The commands that are no module, each a file in cmd/, with their headings in mb --help. */
+#define EACH_OTHER_COMMAND(COMMAND)                                                                \
+    COMMAND(record, "Watch")                                                                       \
+    COMMAND(live, "Watch")                                                                         \
+    COMMAND(play, "Watch")                                                                         \
+    COMMAND(summary, "Watch")                                                                      \
+    COMMAND(plot, "Watch")                                                                         \
+    COMMAND(server, "Watch")                                                                       \
+    COMMAND(fingerprint, "Watch")                                                                  \
+    COMMAND(events, "Watch")                                                                       \
+    COMMAND(doctor, "Watch")                                                                       \
+    COMMAND(run, "Judge")                                                                          \
+    COMMAND(compare, "Judge")                                                                      \
+    COMMAND(report, "Judge")                                                                       \
+    COMMAND(completion, "Set up")
 
 #define DECLARE_COMMAND(name, heading) extern const struct command command_##name;
-COMMAND_TABLE(DECLARE_COMMAND, DECLARE_COMMAND)
-/* Reached only through the name micbench-btreplay. */
-extern const struct command command_btreplay;
+EACH_OTHER_COMMAND(DECLARE_COMMAND)
 
-extern const char *const measuring_command_names[]; /* ends with NULL */
+/* The modules' commands write results, and so may stand in a suite. Ends with NULL. */
+extern const char *const measuring_command_names[];
 
 /* The commands that mb --help lists, by index; NULL past the last. */
 const struct command *command_at(size_t index);
+const char *command_heading(size_t index);
 const struct command *command_named(const char *name);
 
 #endif

@@ -15,42 +15,15 @@
 #include "cmd/cli/output.h"
 #include "machine/storage_output.h"
 
-#define ROW(name, heading) {&command_##name, heading},
-#define NAME(name, heading) #name,
-#define NOTHING(name, heading)
-
-static const struct {
-    const struct command *command;
-    const char *heading;
-} table[] = {COMMAND_TABLE(ROW, ROW)};
-
-const char *const measuring_command_names[] = {COMMAND_TABLE(NAME, NOTHING) NULL};
-
-const struct command *command_at(size_t index)
-{
-    return index < COUNT_OF(table) ? table[index].command : NULL;
-}
-
-const struct command *command_named(const char *name)
-{
-    if (!strcmp(name, "bukko")) /* PerfMonger's old name for it */
-        name = "fingerprint";
-    const struct command *command;
-    for (size_t i = 0; (command = command_at(i)); i++)
-        if (!strcmp(command->name, name))
-            break;
-    return command;
-}
-
 static void print_help(FILE *out)
 {
     fputs("Usage: mb COMMAND [OPTION...]\n"
           "Tells what a machine really does, and why code is slow on it.\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(table); i++) {
-        if (table[i].heading)
-            fprintf(out, "\n%s:\n", table[i].heading);
-        fprintf(out, "  %-12s %s\n", table[i].command->name, table[i].command->summary);
+    for (size_t i = 0; command_at(i); i++) {
+        if (i == 0 || strcmp(command_heading(i), command_heading(i - 1)) != 0)
+            fprintf(out, "\n%s:\n", command_heading(i));
+        fprintf(out, "  %-12s %s\n", command_at(i)->name, command_at(i)->summary);
     }
     fputs("\nStart with 'mb survey'. 'mb COMMAND --help' lists a command's options, and\n"
           "'man mb' leads to the manual.\n",
@@ -92,8 +65,9 @@ static int run_command(const struct command *command, const char *program, int a
 
 static int dispatch(int argc, char **argv)
 {
-    if (!strcmp(invocation.program, "micbench-btreplay"))
-        return run_command(&command_btreplay, "", argc, argv);
+    for (const struct module *const *module = modules; *module; module++)
+        if ((*module)->older_program && !strcmp((*module)->older_program->name, invocation.program))
+            return run_command((*module)->older_program, "", argc, argv);
     if (argc < 2) {
         print_help(stderr);
         return ERR_INPUT;

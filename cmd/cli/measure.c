@@ -44,6 +44,7 @@ static int run_plan(const struct measure_options *options, struct measure_plan p
         status = timeline_start(options->monitor_s, &bench->timeline, err);
     if (status == 0 && !interrupted())
         status = plan.run(bench, plan.settings, err);
+    document_close_set(bench->document, NULL);
     if (bench->timeline)
         timeline_finish(bench->timeline, bench->document);
     if (simulated) {

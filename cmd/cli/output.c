@@ -11,7 +11,6 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "cmd/cli/cli.h"
-#include "report/views.h"
 #include "result/json.h"
 
 enum {
@@ -80,11 +79,11 @@ static void add_tag(struct output_options *options, const char *tag)
 
 static void refuse_contradictions(const struct output_options *options)
 {
-    const struct probe_views *views = views_of(invocation.command->name);
+    const struct module *module = module_named(invocation.command->name);
     if (options->quiet && options->verbose)
         cli_refuse("--quiet and --verbose contradict each other; choose one");
-    if (options->format == FORMAT_MICBENCH && views && !views->micbench)
-        cli_refuse("micbench has no format for %s; use --format text or json", views->probe);
+    if (options->format == FORMAT_MICBENCH && module && !module->micbench)
+        cli_refuse("micbench has no format for %s; use --format text or json", module->name);
     if (options->perfmonger && options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
         cli_refuse("the formats perfmonger and %s contradict each other; choose one",
                    format_names[options->format]);

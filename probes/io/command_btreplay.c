@@ -62,4 +62,4 @@ static const struct argp argp = {
     measure_children,
 };
 
-const struct command command_btreplay = {"btreplay", "replay a blktrace dump", &argp, run};
+const struct command command_btreplay = {"micbench-btreplay", "replay a blktrace dump", &argp, run};

@@ -20,4 +20,6 @@ struct io_plan {
 /* Frees the options and returns the exit code. */
 int io_plan_carry_out(struct io_plan *plan);
 
+extern const struct command command_btreplay;
+
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "report/views.h"
+#include "probes/io/view.h"
 
 #define BAR_COLUMNS 14
 #define MOST_TARGETS_NAMED 8

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/views.h"
+#include "probes/io/view.h"
 #include "result/json.h"
 
 static const char *pattern_name(const json_t *params)

@@ -8,43 +8,6 @@
 
 #define BAR_COLUMNS 12
 
-/* What follows PROBE/KERNEL in a name. */
-static const char *parameters_in(const char *name)
-{
-    const char *kernel = strchr(name, '/');
-    return strchrnul(kernel ? kernel + 1 : name, '/');
-}
-
-/* The partitions and "portable" are in the names of some kernels only, so names cannot tell. */
-static bool same_work(const struct result *a, const struct result *b)
-{
-    static const char *const of_the_work[] = {
-        "rows", "groups", "dist", "zipf_exponent", "input", "column", "threads", "pages", "seed"};
-    if (strcmp(a->probe, "groupby") != 0)
-        return strcmp(parameters_in(a->name), parameters_in(b->name)) == 0;
-    for (size_t i = 0; i < COUNT_OF(of_the_work); i++) {
-        json_t *of_a = json_object_get(a->params, of_the_work[i]);
-        json_t *of_b = json_object_get(b->params, of_the_work[i]);
-        if ((of_a || of_b) && !json_equal(of_a, of_b))
-            return false;
-    }
-    return true;
-}
-
-static size_t count_side_by_side(struct result_run run)
-{
-    for (size_t count = 0; count < run.count; count++) {
-        const struct result *next = run.results[count];
-        if (!kernel_number(&next->metrics, "time_s") || json_object_size(next->axis) > 0 ||
-            !same_work(run.results[0], next))
-            return count;
-        for (size_t i = 0; i < count; i++)
-            if (strcmp(kernel_name(run.results[i]), kernel_name(next)) == 0)
-                return count;
-    }
-    return run.count;
-}
-
 static void time_cells(struct table *table, const struct numbers *metrics, double longest)
 {
     const struct number *time = kernel_number(metrics, "time_s");
@@ -207,10 +170,9 @@ static void print_top(const struct terminal *terminal, const struct result *resu
 
 size_t text_view_kernels(const struct terminal *terminal, struct result_run run)
 {
-    if (json_object_size(run.results[0]->axis) > 0)
+    if (result_has_role(run.results[0], "point"))
         return kernels_sweep(terminal, run);
-    run.count = count_side_by_side(run);
-    if (run.count == 0)
+    if (!kernel_number(&run.results[0]->metrics, "time_s"))
         return 0;
     kernels_heading(terminal, run, NULL);
     print_times(terminal, run);

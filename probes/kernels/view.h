@@ -1,8 +1,15 @@
-/* The parts of the text view of GROUP BY and JOIN. */
-#ifndef MB_REPORT_KERNELS_H
-#define MB_REPORT_KERNELS_H
+/* The description and the views that GROUP BY and JOIN share. */
+#ifndef MB_PROBES_KERNELS_VIEW_H
+#define MB_PROBES_KERNELS_VIEW_H
 
+#include "report/html/views.h"
 #include "report/views.h"
+
+extern const struct metric_description kernel_metrics[];
+extern const struct curve_kind kernel_curves[];
+
+size_t text_view_kernels(const struct terminal *terminal, struct result_run run);
+void html_view_kernels(struct page *page, struct entries results);
 
 const char *kernel_name(const struct result *result);
 /* NULL unless it has a value. */

@@ -107,8 +107,7 @@ static const char *check_verdict(struct result_run run)
 void kernels_heading(const struct terminal *terminal, struct result_run run, const char *varying)
 {
     const struct result *first = run.results[0];
-    struct heading heading = {
-        terminal, alloc_string(strcmp(first->probe, "join") == 0 ? "JOIN" : "GROUP BY")};
+    struct heading heading = {terminal, alloc_string(module_named(first->probe)->title)};
     add_source(&heading, first->params);
     add_count(&heading, first, "rows", "row");
     if (!varying || strcmp(varying, "groups") != 0)

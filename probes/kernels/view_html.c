@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "probes/kernels/view.h"
 #include "report/html/views.h"
 #include "report/terminal.h"
 
@@ -29,32 +30,11 @@ static const struct figure_column {
     {"peak_bytes", "Peak memory"},
 };
 
-static bool is_kernel(const struct result *result)
+static char *by_run_and_set(const struct entry *entry)
 {
-    return fields_text(result->params, "kernel", NULL) && !sweep_of(result);
-}
-
-static const char *kernel_of(const struct result *result)
-{
-    return fields_text(result->params, "kernel", "");
-}
-
-/* The name without its second part, which is the kernel. */
-static char *workload_of(const struct result *result)
-{
-    const char *kernel = strchrnul(result->name, '/');
-    const char *rest = *kernel ? strchrnul(kernel + 1, '/') : kernel;
-    return alloc_printf("%.*s%s", (int)(kernel - result->name), result->name, rest);
-}
-
-static char *by_run_and_workload(const struct entry *entry)
-{
-    if (!is_kernel(entry->result) || !run_is_detailed(entry->run))
+    if (!result_has_role(entry->result, "measurement") || !run_is_detailed(entry->run))
         return NULL;
-    char *workload = workload_of(entry->result);
-    char *key = alloc_printf("%zu\n%s", entry->run->index, workload);
-    free(workload);
-    return key;
+    return alloc_printf("%zu\n%s", entry->run->index, result_set_id(entry->result));
 }
 
 /* The sum of the segments; one for each timed phase that has the metric. */
@@ -81,7 +61,8 @@ static void print_bars(struct page *page, struct entries kernels)
         const struct number *time = numbers_find(&result->metrics, "time_s");
         if (!number_available(time))
             continue;
-        struct chart_bar bar = {kernel_of(result), terminal_value(time), is_modelled(time->source)};
+        struct chart_bar bar = {kernel_name(result), terminal_value(time),
+                                is_modelled(time->source)};
         if (stack_phases(&bar, result, "time_s") == 0)
             bar.segments[0].value = time->value;
         bar.segment_count += bar.segment_count == 0;
@@ -150,7 +131,7 @@ static void print_table(struct page *page, struct entries kernels)
     for (size_t i = 0; i < kernels.count; i++) {
         const struct result *result = kernels.items[i].result;
         fputs("<tr class=\"whole\">", page->out);
-        page_cells(page, "td", kernel_of(result), NULL);
+        page_cells(page, "td", kernel_name(result), NULL);
         print_figures(page, shown, &result->metrics, &result->counters);
         for (size_t j = 0; j < result->phases.count; j++) {
             const struct part *phase = result->phases.items[j];
@@ -179,11 +160,11 @@ static void print_workload(struct page *page, struct entries kernels)
 {
     const struct entry *first = &kernels.items[0];
     const json_t *check = first->result->check;
-    char *workload = workload_of(first->result);
-    char *title = alloc_printf("%s, by phase", workload);
-    char *caption = alloc_printf(
-        "%s rows · %s groups · %s", format_count(fields_real(check, "rows", NAN)).s,
-        format_count(fields_real(check, "groups", NAN)).s, terminal_threads(first->result).s);
+    char *title = alloc_printf("%s, by phase", first->result->probe);
+    char *caption = alloc_printf("%s · %s rows · %s groups · %s", result_set_id(first->result),
+                                 format_count(fields_real(check, "rows", NAN)).s,
+                                 format_count(fields_real(check, "groups", NAN)).s,
+                                 terminal_threads(first->result).s);
     figure_open(page, FIGURE_WIDE, title, first->run->label,
                 json_object_get(check, "rows") ? caption : NULL);
     print_bars(page, kernels);
@@ -192,10 +173,9 @@ static void print_workload(struct page *page, struct entries kernels)
     figure_close(page, kernels);
     free(caption);
     free(title);
-    free(workload);
 }
 
-void view_kernels(struct page *page)
+void html_view_kernels(struct page *page, struct entries results)
 {
-    page_print_groups(page, page->collection->current, by_run_and_workload, print_workload);
+    page_print_groups(page, results, by_run_and_set, print_workload);
 }

@@ -1,10 +1,14 @@
 /* The text view of mb lock: one mode in full, or modes and thread counts in a table. */
+#include "probes/lock/view.h"
+
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "report/views.h"
+#include "base/text.h"
 
 #define BAR_COLUMNS 12
+#define MOST_ROWS 256
 
 static const struct number *metric_of(const struct result *result, const char *name)
 {
@@ -14,15 +18,6 @@ static const struct number *metric_of(const struct result *result, const char *n
 static const char *mode_of(const struct result *result)
 {
     return fields_text(result->params, "mode", "");
-}
-
-static bool same_work(const struct result *a, const struct result *b)
-{
-    static const char *const keys[] = {"critical", "non_critical", "count"};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
-        if (fields_count(a->params, keys[i], 0) != fields_count(b->params, keys[i], 0))
-            return false;
-    return true;
 }
 
 static void print_heading(const struct terminal *terminal, struct result_run run)
@@ -103,17 +98,39 @@ static void print_table(const struct terminal *terminal, struct result_run run)
 
 size_t text_view_lock(const struct terminal *terminal, struct result_run run)
 {
-    enum {
-        MOST_ROWS = 256
-    };
-    size_t count = 1;
-    while (count < run.count && count < MOST_ROWS && same_work(run.results[0], run.results[count]))
-        count++;
-    run.count = count;
+    run.count = run.count < MOST_ROWS ? run.count : MOST_ROWS;
     print_heading(terminal, run);
-    if (count == 1)
+    if (run.count == 1)
         print_one(terminal, run.results[0]);
     else
         print_table(terminal, run);
-    return count;
+    return run.count;
+}
+
+/* Its "clk" is a tick of the time-stamp counter. */
+int micbench_view_lock(FILE *out, const struct result *result, struct error *err)
+{
+    const struct number *rate = numbers_find(&result->metrics, "ops_per_s");
+    double ticks_a_second = numbers_value(&result->metrics, "tsc_ghz") * 1e9;
+    if (!rate || isnan(ticks_a_second))
+        return error_set(err, ERR_INPUT, "micbench has no format for %s", result->name);
+    /* A count is that of one sample, so the threads' totals are given for one sample too. */
+    bool counted = fields_count(result->params, "count", 0) > 0 && rate->sample_count > 0;
+    double samples = counted ? (double)rate->sample_count : 1;
+    char *mode = text_printable(fields_text(result->params, "mode", "unknown"));
+    fprintf(out, "multiplicity\t%.0f\nmode\t%s\ncount\t%.0f\n",
+            fields_real(result->params, "threads", 0), mode,
+            fields_real(result->params, "count", 0));
+    fprintf(out, "critical_job_size\t%.0f\nnoncritical_job_size\t%.0f\n",
+            fields_real(result->params, "critical", 0),
+            fields_real(result->params, "non_critical", 0));
+    free(mode);
+    for (size_t i = 0; i < result->threads.count; i++) {
+        const struct numbers *thread = &result->threads.items[i]->metrics;
+        double ticks = numbers_value(thread, "time_s") * ticks_a_second / samples;
+        double ops = numbers_value(thread, "ops") / samples;
+        fprintf(out, "clk_%zu\t%.0f\nops_%zu\t%.0f\nclk_per_ops_%zu\t%f\n", i, ticks, i, ops, i,
+                ticks / ops);
+    }
+    return 0;
 }

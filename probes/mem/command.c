@@ -99,6 +99,7 @@ struct request {
     const char *mode_option;
     unsigned details;
     enum axis axis;
+    const char *kind; /* of the sets that its plans make */
     mem_plan *plans[2];
     size_t plan_count;
 };
@@ -202,6 +203,7 @@ static void choose_plans(struct request *request)
     while (strcmp(mode->option, option) != 0)
         mode++;
     refuse_contradictions(request, mode);
+    request->kind = option + strlen("--");
     if (mode->plan == mem_bandwidth && request->details & SWEEP) {
         if (request->axis != AXIS_THREADS)
             request->plans[request->plan_count++] = mem_bandwidth_by_size;
@@ -232,10 +234,12 @@ static void follow_micbench(struct request *request)
 static int run_plans(struct bench *bench, void *input, struct error *err)
 {
     const struct request *request = input;
-    for (size_t i = 0; i < request->plan_count; i++)
-        if (request->plans[i](bench, &request->measure.run, &request->settings, err) < 0)
-            return -1;
-    return 0;
+    int status = 0;
+    for (size_t i = 0; i < request->plan_count && status == 0; i++) {
+        status = request->plans[i](bench, &request->measure.run, &request->settings, err);
+        document_close_set(bench->document, request->kind);
+    }
+    return status;
 }
 
 static int check_plans(const struct bench *bench, void *input, struct error *err)

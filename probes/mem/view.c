@@ -1,4 +1,4 @@
-/* The text view of mb mem: which results belong together, and the single measurements. */
+/* The text view of mb mem: the single measurements, and which view a set gets. */
 #include "probes/mem/view.h"
 
 #include <ctype.h>
@@ -132,65 +132,18 @@ static void view_bandwidth(const struct terminal *terminal, struct result_run ru
     say_if_cached(terminal, result);
 }
 
-static const char *mode_of(const struct result *result)
-{
-    return fields_text(result->params, "mode", "");
-}
-
-/* Each tells whether `next` is of the same plan as the result before it. */
-static bool stands_alone(const struct result *before, const struct result *next)
-{
-    return false;
-}
-
-static bool continues_curve(const struct result *before, const struct result *next)
-{
-    return result_is_point(before) && result_is_point(next) &&
-           strcmp(fields_text(before->axis, "sweep", ""), fields_text(next->axis, "sweep", "")) ==
-               0 &&
-           fields_real(next->axis, "value", 0) > fields_real(before->axis, "value", 0);
-}
-
-static bool continues_to_levels(const struct result *before, const struct result *next)
-{
-    return continues_curve(before, next) || (strcmp(mode_of(next), "level") == 0 &&
-                                             !fields_bool(before->params, "open_ended", false));
-}
-
-static bool continues_to_summary(const struct result *before, const struct result *next)
-{
-    bool is_part = result_is_point(before) || json_object_get(before->params, "memory_node");
-    return is_part && strcmp(mode_of(before), mode_of(next)) == 0;
-}
-
-static const struct {
-    const char *mode;
-    bool (*continues)(const struct result *before, const struct result *next);
-    void (*view)(const struct terminal *terminal, struct result_run run);
-} views[] = {
-    {"rand", stands_alone, view_latency},
-    {"stride", stands_alone, view_latency},
-    {"seq", continues_curve, view_bandwidth},
-    {"sweep", continues_to_levels, text_mem_sweep},
-    {"level", continues_to_levels, text_mem_sweep},
-    {"tlb", continues_to_summary, text_mem_tlb},
-    {"mlp", continues_to_summary, text_mem_mlp},
-    {"loaded", continues_to_summary, text_mem_loaded},
-    {"numa", continues_to_summary, text_mem_numa},
-    {"c2c", stands_alone, text_mem_c2c},
-};
-
 size_t text_view_mem(const struct terminal *terminal, struct result_run run)
 {
-    for (size_t i = 0; i < COUNT_OF(views); i++) {
-        if (strcmp(views[i].mode, mode_of(run.results[0])) != 0)
-            continue;
-        size_t count = 1;
-        while (count < run.count && views[i].continues(run.results[count - 1], run.results[count]))
-            count++;
-        run.count = count;
-        views[i].view(terminal, run);
-        return count;
-    }
+    static const struct {
+        const char *kind;
+        void (*view)(const struct terminal *terminal, struct result_run run);
+    } views[] = {{"rand", view_latency},  {"seq", view_bandwidth}, {"sweep", text_mem_sweep},
+                 {"tlb", text_mem_tlb},   {"mlp", text_mem_mlp},   {"loaded", text_mem_loaded},
+                 {"numa", text_mem_numa}, {"c2c", text_mem_c2c}};
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        if (strcmp(views[i].kind, result_set_kind(run.results[0])) == 0) {
+            views[i].view(terminal, run);
+            return run.count;
+        }
     return 0;
 }

@@ -1,8 +1,11 @@
-/* The parts of the text view of mb mem. Each view gets the results of one plan. */
+/* The views of mb mem. Each text view gets one set. */
 #ifndef MB_PROBES_MEM_VIEW_H
 #define MB_PROBES_MEM_VIEW_H
 
 #include "report/views.h"
+
+size_t text_view_mem(const struct terminal *terminal, struct result_run run);
+int micbench_view_mem(FILE *out, const struct result *result, struct error *err);
 
 void text_mem_sweep(const struct terminal *terminal, struct result_run run);
 void text_mem_tlb(const struct terminal *terminal, struct result_run run);
@@ -24,7 +27,7 @@ struct label text_mem_spread(const struct result *result, const char *metric);
 
 static inline bool result_is_point(const struct result *result)
 {
-    return json_object_size(result->axis) > 0;
+    return result_has_role(result, "point");
 }
 
 #endif

@@ -195,12 +195,12 @@ static void print_tlb_level(const struct terminal *terminal, const struct result
 
 void text_mem_tlb(const struct terminal *terminal, struct result_run run)
 {
-    const struct result *summary = run.results[run.count - 1];
+    const struct result *first = run.results[0], *summary = set_find(run, "summary");
     terminal_heading(terminal, "TLB · random reads of one line in every %s · %s",
-                     format_size(fields_real(summary->params, "page_bytes", 0)).s,
-                     terminal_threads(summary).s);
+                     format_size(fields_real(first->params, "page_bytes", 0)).s,
+                     terminal_threads(first).s);
     print_tlb_points(terminal, run);
-    if (result_is_point(summary))
+    if (!summary)
         return;
     fputc('\n', terminal->out);
     print_tlb_level(terminal, summary, "first",
@@ -222,7 +222,7 @@ void text_mem_tlb(const struct terminal *terminal, struct result_run run)
 
 void text_mem_mlp(const struct terminal *terminal, struct result_run run)
 {
-    const struct result *first = run.results[0], *summary = run.results[run.count - 1];
+    const struct result *first = run.results[0], *summary = set_find(run, "summary");
     terminal_heading(terminal, "Misses in flight · %s · %s · %s", text_mem_size(first).s,
                      terminal_threads(first).s, text_mem_pages(first).s);
     struct table table = {"rrllrr"};
@@ -237,7 +237,7 @@ void text_mem_mlp(const struct terminal *terminal, struct result_run run)
             fmin(numbers_value(&first->metrics, "latency_ns") / ns, axis_value(run.results[i])));
     }
     table_print(terminal, &table);
-    if (result_is_point(summary))
+    if (!summary)
         return;
     fputc('\n', terminal->out);
     struct quantity misses = quantity_of(summary, "misses_in_flight");
@@ -259,7 +259,7 @@ void text_mem_mlp(const struct terminal *terminal, struct result_run run)
 
 void text_mem_loaded(const struct terminal *terminal, struct result_run run)
 {
-    const struct result *first = run.results[0], *summary = run.results[run.count - 1];
+    const struct result *first = run.results[0], *summary = set_find(run, "summary");
     uint64_t loaders = fields_count(first->params, "load_threads", 0);
     terminal_heading(terminal, "Loaded latency · %s · load from %s thread%s, %.0f%% %swrites",
                      text_mem_size(first).s, format_grouped(loaders).s, loaders == 1 ? "" : "s",
@@ -273,7 +273,7 @@ void text_mem_loaded(const struct terminal *terminal, struct result_run run)
         add_bar_cells(&table, run, i, "latency_ns");
     }
     table_print(terminal, &table);
-    if (result_is_point(summary))
+    if (!summary)
         return;
     fputc('\n', terminal->out);
     terminal_paragraph(terminal, 0,

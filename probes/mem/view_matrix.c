@@ -120,7 +120,8 @@ static void print_node_pairs(const struct terminal *terminal, struct result_run 
 
 void text_mem_numa(const struct terminal *terminal, struct result_run run)
 {
-    const struct result *summary = run.results[run.count - 1];
+    const struct result *summary = set_find(run, "summary");
+    summary = summary ? summary : run.results[0];
     terminal_heading(terminal, "NUMA · %s · %s · every page's node verified",
                      format_size(fields_real(summary->params, "size_bytes", 0)).s,
                      text_mem_pages(summary).s);

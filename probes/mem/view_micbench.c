@@ -1,4 +1,4 @@
-/* The tab-separated lines of micbench mem and micbench lock. Their "clk" is a tick of the
+/* The tab-separated lines of micbench mem. Their "clk" is a tick of the
  * time-stamp counter. */
 #include <inttypes.h>
 #include <math.h>
@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/views.h"
+#include "probes/mem/view.h"
 
 #define SEQ_OP_BYTES 16 /* micbench reads an SSE register at a time */
 
@@ -66,29 +66,5 @@ int micbench_view_mem(FILE *out, const struct result *result, struct error *err)
             whole_seconds + fmax(numbers_value(metrics, "build_s"), 0));
     if (sequential)
         fprintf(out, "GB_per_sec\t%f\n", ops_per_s * SEQ_OP_BYTES / GIB);
-    return 0;
-}
-
-int micbench_view_lock(FILE *out, const struct result *result, struct error *err)
-{
-    const struct number *rate = numbers_find(&result->metrics, "ops_per_s");
-    double ticks_a_second = numbers_value(&result->metrics, "tsc_ghz") * 1e9;
-    if (!rate || isnan(ticks_a_second))
-        return error_set(err, ERR_INPUT, "micbench has no format for %s", result->name);
-    /* A count is that of one sample, so the threads' totals are given for one sample too. */
-    bool counted = fields_count(result->params, "count", 0) > 0 && rate->sample_count > 0;
-    double samples = counted ? (double)rate->sample_count : 1;
-    print_count(out, "multiplicity", result, "threads");
-    print_text(out, "mode", fields_text(result->params, "mode", "unknown"));
-    print_count(out, "count", result, "count");
-    print_count(out, "critical_job_size", result, "critical");
-    print_count(out, "noncritical_job_size", result, "non_critical");
-    for (size_t i = 0; i < result->threads.count; i++) {
-        const struct numbers *thread = &result->threads.items[i]->metrics;
-        double ticks = numbers_value(thread, "time_s") * ticks_a_second / samples;
-        double ops = numbers_value(thread, "ops") / samples;
-        fprintf(out, "clk_%zu\t%.0f\nops_%zu\t%.0f\nclk_per_ops_%zu\t%f\n", i, ticks, i, ops, i,
-                ticks / ops);
-    }
     return 0;
 }

@@ -110,3 +110,4 @@ static const struct argp argp = {
 
 const struct command command_survey = {"survey", "get to know this machine in under a minute",
                                        &argp, run};
+const struct module module_survey = {"survey", &command_survey};

@@ -11,6 +11,7 @@
 #include "probes/io/io.h"
 #include "probes/lock/lock.h"
 #include "probes/mem/mem.h"
+#include "result/set.h"
 
 #define MOST_MEMORY (3 * GIB)
 #define SCRATCH_BYTES (512 * MIB)
@@ -62,6 +63,8 @@ static int run_mem(struct survey *survey, mem_plan *plan, struct run_options opt
     settings.max_bytes = memory_budget(survey);
     settings.seconds = settings.seconds > 0 ? settings.seconds : survey->seconds;
     int status = interrupted() ? 0 : plan(survey->bench, &options, &settings, err);
+    document_close_set(survey->bench->document,
+                       label_printf("%.*s", (int)strcspn(words + 6, " "), words + 6).s);
     note_commands(survey, &options, words);
     return status;
 }

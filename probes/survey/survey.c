@@ -8,6 +8,7 @@
 #include "harness/usable.h"
 #include "probes/survey/steps.h"
 #include "result/digest.h"
+#include "result/set.h"
 
 #define FULL_DEPTH 5
 
@@ -103,6 +104,7 @@ static void run_steps(struct survey *survey, struct error *err)
         survey->spans[i].first = document->result_count;
         if (survey_steps[i].run(survey, err) < 0 && !interrupted())
             digest_add_skipped(document, survey_step_names[i], err->message);
+        document_close_set(document, NULL);
         survey->spans[i].end = document->result_count;
     }
 }

@@ -9,10 +9,5 @@ $(DASHBOARD_OBJECTS): MB_CPPFLAGS += \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libmicrohttpd))
 endif
 
-# From an archive, the linker takes only the option parsers that it needs.
-$(BUILD)/libcli.a: $(call objects,$(wildcard cmd/cli/*.c))
-	@rm -f $@
-	@$(AR) qcsT $@ $^
-
-$(BUILD)/mb-dashboard: $(DASHBOARD_OBJECTS) $(BUILD)/libcli.a $(LIBRARY)
+$(BUILD)/mb-dashboard: $(DASHBOARD_OBJECTS) $(LIBRARY)
 	$(LINK) -o $@ $^ $(MB_LIBS) $(shell $(PKG_CONFIG) --libs libmicrohttpd) $(LDLIBS)

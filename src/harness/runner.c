@@ -284,6 +284,7 @@ struct result *bench_add_derived(struct bench *bench, const struct probe *probe,
 {
     struct result *result = document_add(bench->document, name, probe->name);
     result->workload_version = probe->version;
+    fields_set_text(result->extra, "role", "summary");
     result_name_counters(result, "this result is worked out from others, which hold the counters");
     return result;
 }

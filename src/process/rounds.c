@@ -12,12 +12,14 @@
 #include "base/process.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "machine/describe.h"
 #include "process/capture.h"
 #include "process/launch.h"
 #include "result/expectation.h"
 #include "result/json.h"
 #include "result/merge.h"
+#include "result/set.h"
 #include "result/suspension.h"
 
 #define MOST_ERRORS_SHOWN 5
@@ -110,6 +112,11 @@ static void name_results(struct course *course, struct entry *entry, struct docu
         struct result *result = fresh->results[i];
         if (entry->copy > 1)
             rename_result(result, alloc_printf("%s#%u", result->name, entry->copy));
+        /* Two lines may make sets of the same id, which their results' new names tell apart. */
+        if (*result_set_id(result) && (given || entry->copy > 1))
+            fields_set_textf(json_object_get(result->extra, "set"), "id", "%s%s%s%s",
+                             given ? given : "", given ? "/" : "", result_set_id(result),
+                             entry->copy > 1 ? label_printf("#%u", entry->copy).s : "");
         if (entry->benchmark->threshold > 0)
             fields_set_real(result->extra, "threshold", entry->benchmark->threshold);
     }

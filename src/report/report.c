@@ -1,9 +1,6 @@
 #include "report/report.h"
 
-#include <string.h>
-
-#include "base/alloc.h"
-#include "report/views.h"
+#include "module/module.h"
 #include "result/json.h"
 
 const char *const format_names[] = {
@@ -12,12 +9,12 @@ const char *const format_names[] = {
 static int report_micbench(FILE *out, const struct document *document, struct error *err)
 {
     for (size_t i = 0; i < document->result_count; i++) {
-        const struct probe_views *views = views_of(document->results[i]->probe);
-        if (!views || !views->micbench)
+        const struct module *module = module_named(document->results[i]->probe);
+        if (!module || !module->micbench)
             return error_set(err, ERR_INPUT,
                              "micbench has no format for %s; use --format text or json",
                              document->results[i]->name);
-        if (views->micbench(out, document->results[i], err) < 0)
+        if (module->micbench(out, document->results[i], err) < 0)
             return -1;
     }
     return 0;
@@ -41,20 +38,4 @@ int report_print(const struct terminal *terminal, const struct document *documen
     else
         plain[format](terminal->out, document);
     return 0;
-}
-
-const struct probe_views *views_of(const char *probe)
-{
-    static const struct probe_views table[] = {
-        {"mem", text_view_mem, micbench_view_mem},
-        {"lock", text_view_lock, micbench_view_lock},
-        {"io", text_view_io, micbench_view_io},
-        {"groupby", text_view_kernels},
-        {"join", text_view_kernels},
-        {"stat", text_view_stat},
-    };
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (!strcmp(table[i].probe, probe))
-            return &table[i];
-    return NULL;
 }

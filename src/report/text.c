@@ -1,6 +1,4 @@
-/* A document as text: hands each run of results to its probe's view. */
-#include <string.h>
-
+/* A document as text: hands each set of results to its probe's view. */
 #include "report/report.h"
 #include "report/suite_view.h"
 #include "report/views.h"
@@ -35,14 +33,14 @@ void text_view_general(const struct terminal *terminal, const struct result *res
 static void print_results(const struct terminal *terminal, const struct document *document)
 {
     for (size_t first = 0, end = 0; first < document->result_count;) {
-        const char *probe = document->results[first]->probe;
-        while (end < document->result_count && !strcmp(document->results[end]->probe, probe))
+        while (end < document->result_count &&
+               results_share_set(document->results[first], document->results[end]))
             end++;
         if (first)
             fputc('\n', terminal->out);
-        const struct probe_views *views = views_of(probe);
+        const struct module *module = module_named(document->results[first]->probe);
         struct result_run run = {document, document->results + first, end - first};
-        size_t shown = views && views->text ? views->text(terminal, run) : 0;
+        size_t shown = module && module->text ? module->text(terminal, run) : 0;
         if (!shown)
             text_view_general(terminal, document->results[first]);
         first += shown ? shown : 1;

@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "result/set.h"
 
 #define MAX_DEPTH 64
 #define MAX_NAMES 4096 /* metrics, phases or warnings of one result */
@@ -236,6 +237,7 @@ static int read_document(json_t *json, struct document *document, struct error *
             0)
             return error_prefix(err, "result %s", name);
     }
+    document_migrate(document);
     return 0;
 }
 

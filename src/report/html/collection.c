@@ -30,13 +30,14 @@ const struct number *answer_of(const struct result *result)
     return first;
 }
 
-void entries_add_mode(struct entries *entries, const struct run *run, const char *mode)
+void entries_add_role(struct entries *entries, const struct entry *member, const char *role)
 {
-    for (size_t i = 0; i < run->document->result_count; i++) {
-        const struct result *result = run->document->results[i];
-        if (!sweep_of(result) && strcmp(fields_text(result->params, "mode", ""), mode) == 0)
-            APPEND(entries->items, entries->count, (struct entry){run, result});
-    }
+    const struct document *document = member->run->document;
+    for (size_t i = 0; i < document->result_count; i++)
+        if (result_has_role(document->results[i], role) &&
+            results_share_set(document->results[i], member->result))
+            APPEND(entries->items, entries->count,
+                   (struct entry){member->run, document->results[i]});
 }
 
 /* The number of a key among the keys seen so far. Takes the key. */

@@ -4,6 +4,7 @@
 #define MB_REPORT_HTML_COLLECTION_H
 
 #include "report/html/html.h"
+#include "result/set.h"
 
 /* Machines past this many appear only in the charts that overlay them. */
 #define DETAILED_MACHINES 8
@@ -64,8 +65,8 @@ const char *sweep_of(const struct result *result);
 /* The result's answer: its first main metric with a value, else its first with a value, or NULL. */
 const struct number *answer_of(const struct result *result);
 
-/* Appends the run's results, points of sweeps aside, whose params.mode is this. */
-void entries_add_mode(struct entries *entries, const struct run *run, const char *mode);
+/* Appends the results that have this role in the set of `member`. */
+void entries_add_role(struct entries *entries, const struct entry *member, const char *role);
 
 /* Entries that have the same key, in the order of each key's first mention. */
 struct groups {

@@ -1,6 +1,4 @@
 /* Draws sweeps: one chart for each kind and parameter, with a line for each sweep of each run. */
-#include "report/html/curves.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +7,7 @@
 #include "base/text.h"
 #include "report/html/views.h"
 
-static const struct curve_kind unknown_kind = {"Sweeps", ""};
+static const struct curve_kind unknown_kind = {0};
 
 static const char *parameter_of(const struct result *result)
 {
@@ -18,7 +16,7 @@ static const char *parameter_of(const struct result *result)
 
 static bool matches(const struct curve_kind *kind, const struct result *result)
 {
-    return text_starts_with(sweep_of(result), kind->sweep) &&
+    return (!kind->set_kind || strcmp(kind->set_kind, result_set_kind(result)) == 0) &&
            (!kind->parameter || strcmp(kind->parameter, parameter_of(result)) == 0);
 }
 
@@ -28,7 +26,9 @@ static bool is_drawn_by(const struct curve_kind *kind, const struct result *resu
         return false;
     if (kind != &unknown_kind)
         return matches(kind, result);
-    for (const struct curve_kind *known = curve_kinds; known->section; known++)
+    const struct module *module = module_named(result->probe);
+    for (const struct curve_kind *known = module ? module->curves : NULL; known && known->y.title;
+         known++)
         if (matches(known, result))
             return false;
     return true;
@@ -41,31 +41,8 @@ static char *by_probe_and_parameter(const struct entry *entry)
 
 static char *by_run_and_sweep(const struct entry *entry)
 {
-    return alloc_printf("%zu\n%s", entry->run->index, sweep_of(entry->result));
-}
-
-/* A suite may hold one sweep twice, with other settings: a value that comes again starts the next
- * curve. */
-static struct groups curves_of(struct entries entries)
-{
-    struct groups sweeps = groups_by(entries, by_run_and_sweep), curves = {0};
-    json_t *seen = json_object();
-    for (size_t i = 0; i < sweeps.count; i++)
-        for (size_t j = 0; j < sweeps.items[i].count; j++) {
-            struct entry entry = sweeps.items[i].items[j];
-            char value[32];
-            snprintf(value, sizeof value, "%a", fields_real(entry.result->axis, "value", NAN));
-            if (j == 0 || json_object_get(seen, value)) {
-                json_object_clear(seen);
-                APPEND(curves.items, curves.count, (struct entries){0});
-            }
-            json_object_set_new(seen, value, json_true());
-            struct entries *curve = &curves.items[curves.count - 1];
-            APPEND(curve->items, curve->count, entry);
-        }
-    json_decref(seen);
-    groups_free(&sweeps);
-    return curves;
+    return alloc_printf("%zu\n%s\n%s", entry->run->index, result_set_id(entry->result),
+                        sweep_of(entry->result));
 }
 
 /* The parts of the names that all points of the curve share, less those that every curve of the
@@ -130,18 +107,23 @@ static void add_curve(struct chart_plot *plot, const struct curve_kind *kind, st
     }
     free(label);
     free(parts);
-    if (kind->annotate && curves.count <= CHART_COLOURS)
-        kind->annotate(plot, &curve.items[0], kind, curves.count == 1);
+    if (kind->annotate && curves.count <= CHART_COLOURS) {
+        struct entries summaries = {0};
+        entries_add_role(&summaries, curve.items, "summary");
+        kind->annotate(plot, summaries, kind, curves.count == 1);
+        free(summaries.items);
+    }
 }
 
-static void close_chart(struct page *page, const struct curve_kind *kind, struct entries points)
+/* The warnings of what was concluded from a curve apply to it too. */
+static void close_chart(struct page *page, struct entries points)
 {
     struct entries behind = {0};
-    for (size_t i = 0; i < points.count; i++) {
-        const struct run *run = points.items[i].run;
-        APPEND(behind.items, behind.count, points.items[i]);
-        if (kind->summary_mode && (i + 1 == points.count || points.items[i + 1].run != run))
-            entries_add_mode(&behind, run, kind->summary_mode);
+    for (const struct entry *point = points.items; point < points.items + points.count; point++) {
+        APPEND(behind.items, behind.count, *point);
+        if (point == points.items || point[-1].run != point->run ||
+            !results_share_set(point[-1].result, point->result))
+            entries_add_role(&behind, point, "summary");
     }
     figure_close(page, behind);
     free(behind.items);
@@ -160,7 +142,7 @@ static void print_chart(struct page *page, const struct curve_kind *kind, struct
     if (!plot.x.unit)
         plot.x.unit = text_ends_with(parameter_of(first), "_bytes") ? "bytes" : "count";
 
-    struct groups curves = curves_of(entries);
+    struct groups curves = groups_by(entries, by_run_and_sweep);
     for (size_t i = 0; i < curves.count; i++)
         qsort(curves.items[i].items, curves.items[i].count, sizeof(struct entry), by_axis_value);
     for (size_t i = 0; i < curves.count; i++)
@@ -171,18 +153,16 @@ static void print_chart(struct page *page, const struct curve_kind *kind, struct
         figure_open(page, kind->width, kind->title ? kind->title : title,
                     curves.count == 1 ? entries.items[0].run->label : NULL, kind->caption);
         chart_plot_print(page->out, &plot);
-        close_chart(page, kind, entries);
+        close_chart(page, entries);
         free(title);
     }
     groups_free(&curves);
     chart_plot_free(&plot);
 }
 
-static void print_kind(struct page *page, const struct curve_kind *kind)
+static void print_kind(struct page *page, struct entries all, const struct curve_kind *kind)
 {
-    if (strcmp(kind->section, page->section) != 0)
-        return;
-    struct entries all = page->collection->current, chosen = {0};
+    struct entries chosen = {0};
     for (size_t i = 0; i < all.count; i++)
         if (is_drawn_by(kind, all.items[i].result))
             APPEND(chosen.items, chosen.count, all.items[i]);
@@ -194,9 +174,13 @@ static void print_kind(struct page *page, const struct curve_kind *kind)
     free(chosen.items);
 }
 
-void view_curves(struct page *page)
+void view_curves(struct page *page, struct entries results, const struct curve_kind *kinds)
 {
-    for (const struct curve_kind *kind = curve_kinds; kind->section; kind++)
-        print_kind(page, kind);
-    print_kind(page, &unknown_kind);
+    for (const struct curve_kind *kind = kinds; kind && kind->y.title; kind++)
+        print_kind(page, results, kind);
+}
+
+void view_other_curves(struct page *page)
+{
+    print_kind(page, page->collection->current, &unknown_kind);
 }

@@ -2,6 +2,7 @@
 #include "report/html/html.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/version.h"
@@ -9,24 +10,6 @@
 #include "report/html/views.h"
 
 EMBED_TEXT(page_css, "src/report/html/page.css");
-
-static const struct section {
-    const char *title;
-    page_view *views[3];
-} sections[] = {
-    {"Summary", {view_key_numbers, view_findings}},
-    {"History", {view_history}},
-    {"Memory", {view_curves, view_matrices}},
-    {"Locks", {view_curves}},
-    {"Storage", {view_percentiles, view_curves}},
-    {"Kernels", {view_kernels, view_curves}},
-    {"Sweeps", {view_curves}},
-    {"Comparison", {view_side_by_side}},
-    {"Timelines", {view_result_series, view_system_timelines}},
-    {"Samples", {view_samples}},
-    {"Machines", {view_machines}},
-    {"Results", {view_all_results}},
-};
 
 static void print_head(struct page *page)
 {
@@ -43,16 +26,51 @@ static void print_head(struct page *page)
     fprintf(page->out, "\n<style>\n%s%s</style></head>\n<body>\n", chart_css, page_css);
 }
 
-/* Whether it had anything to show. */
-static bool print_section(struct page *page, const struct section *section)
+static void begin_section(struct page *page, const char *title)
 {
-    page->section = section->title;
-    page->section_open = false;
-    for (page_view *const *view = section->views; *view; view++)
-        (*view)(page);
     if (page->section_open)
         fputs("</div></section>\n", page->out);
-    return page->section_open;
+    page->section = title;
+    page->section_open = false;
+}
+
+static void print_module(struct page *page, const struct module *module)
+{
+    struct entries all = page->collection->current, own = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (strcmp(all.items[i].result->probe, module->name) == 0)
+            APPEND(own.items, own.count, all.items[i]);
+    begin_section(page, module->title ? module->title : module->name);
+    if (module->html)
+        module->html(page, own);
+    view_curves(page, own, module->curves);
+    view_matrices(page, own, module->matrices);
+    free(own.items);
+}
+
+static void print_sections(struct page *page)
+{
+    begin_section(page, "Summary");
+    view_key_numbers(page);
+    view_findings(page);
+    begin_section(page, "History");
+    view_history(page);
+    for (const struct module *const *module = modules; *module; module++)
+        print_module(page, *module);
+    begin_section(page, "Sweeps");
+    view_other_curves(page);
+    begin_section(page, "Comparison");
+    view_side_by_side(page);
+    begin_section(page, "Timelines");
+    view_result_series(page);
+    view_system_timelines(page);
+    begin_section(page, "Samples");
+    view_samples(page);
+    begin_section(page, "Machines");
+    view_machines(page);
+    begin_section(page, "Results");
+    view_all_results(page);
+    begin_section(page, NULL);
 }
 
 void report_html(FILE *out, const struct html_input *inputs, size_t count)
@@ -63,15 +81,14 @@ void report_html(FILE *out, const struct html_input *inputs, size_t count)
     print_head(&page);
     view_header(&page);
 
-    bool shown[COUNT_OF(sections)];
     fputs("<main>\n", out);
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        shown[i] = print_section(&page, &sections[i]);
+    print_sections(&page);
     /* The links come last, when the sections are known; the style sheet puts them first. */
     fputs("</main>\n<nav>", out);
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (shown[i])
-            fprintf(out, "<a href=\"#%s\">%s</a>", sections[i].title, sections[i].title);
+    for (size_t i = 0; i < page.opened_count; i++)
+        fprintf(out, "<a href=\"#%.*s\">%s</a>", (int)strcspn(page.opened[i], " "), page.opened[i],
+                page.opened[i]);
+    free(page.opened);
     fprintf(out,
             "</nav>\n<footer class=\"aside\">Solid marks and plain figures were measured, or "
             "derived from measurements. Dashed marks and figures such as <span class=\"value "

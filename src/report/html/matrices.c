@@ -1,4 +1,4 @@
-/* Heat maps of the series "matrix": between NUMA nodes, and between cores. */
+/* Heat maps of the series "matrix". */
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,20 +7,6 @@
 #include "report/html/views.h"
 
 #define MAX_SIDE 2048
-
-static const struct matrix_kind {
-    const char *row, *column, *value; /* columns of the series */
-    const char *title, *caption, *row_title, *column_title;
-    bool symmetric; /* each pair is there once */
-} kinds[] = {
-    {"cpu_node", "memory_node", "latency_ns", "NUMA latency",
-     "A core of one node chasing through the memory of another.", "CPU node", "Memory node"},
-    {"cpu_node", "memory_node", "bytes_per_s", "NUMA bandwidth",
-     "The cores of one node reading the memory of another.", "CPU node", "Memory node"},
-    {"cpu_a", "cpu_b", "latency_ns", "Core to core",
-     "The time to pass a cache line between two CPUs. Blank pairs were not measured.", "CPU", "CPU",
-     .symmetric = true},
-};
 
 /* The distinct numbers of the CPUs or nodes along one side, in rising order. */
 struct side {
@@ -91,7 +77,7 @@ static double *cells_of(const struct matrix *matrix)
 static void close_figure(struct page *page, struct entry *entry, const struct matrix_kind *kind)
 {
     struct entries behind = {0};
-    entries_add_mode(&behind, entry->run, fields_text(entry->result->params, "mode", "?"));
+    entries_add_role(&behind, entry, "measurement");
     size_t kept = 0;
     for (size_t i = 0; i < behind.count; i++)
         if (numbers_find(&behind.items[i].result->metrics, kind->value))
@@ -146,11 +132,10 @@ static bool print_matrix(struct page *page, struct entry *entry, const struct ma
     return drawn;
 }
 
-void view_matrices(struct page *page)
+void view_matrices(struct page *page, struct entries all, const struct matrix_kind *kinds)
 {
-    struct entries all = page->collection->current;
     size_t shown = 0;
-    for (size_t k = 0; k < COUNT_OF(kinds); k++)
+    for (size_t k = 0; kinds && kinds[k].title; k++)
         for (size_t i = 0; i < all.count; i++)
             if (run_is_detailed(all.items[i].run))
                 shown +=

@@ -16,9 +16,11 @@
 
 void page_open_section(struct page *page)
 {
-    if (!page->section_open)
-        fprintf(page->out, "<section id=\"%s\"><h2>%s</h2><div class=\"cards\">\n", page->section,
-                page->section);
+    if (page->section_open)
+        return;
+    fprintf(page->out, "<section id=\"%.*s\"><h2>%s</h2><div class=\"cards\">\n",
+            (int)strcspn(page->section, " "), page->section, page->section);
+    APPEND(page->opened, page->opened_count, page->section);
     page->section_open = true;
 }
 

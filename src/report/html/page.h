@@ -12,8 +12,10 @@
 struct page {
     FILE *out;
     const struct collection *collection;
-    const char *section; /* the title of the section being written: one word */
+    const char *section; /* the title of the section being written; its first word is its id */
     bool section_open;   /* a section with nothing in it is never opened */
+    const char **opened; /* the titles of those that were */
+    size_t opened_count;
 };
 
 /* Call before writing anything into the section. */

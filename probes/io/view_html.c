@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/stats.h"
+#include "probes/io/view.h"
 #include "report/html/views.h"
 
 #define MAX_NINES 6
@@ -84,12 +85,12 @@ static void print_table(struct page *page, struct entries entries)
     fputs("</tr></table></div>", page->out);
 }
 
-void view_percentiles(struct page *page)
+void html_view_io(struct page *page, struct entries all)
 {
     struct chart_plot plot = {
         .x = {"Percentile of I/Os", .ticks = ticks, .tick_count = COUNT_OF(ticks)},
         .y = {"Latency", "ns", .log = true}};
-    struct entries all = page->collection->current, shown = {0};
+    struct entries shown = {0};
     for (size_t i = 0; i < all.count; i++) {
         const struct result *result = all.items[i].result;
         bool drawn = false;

@@ -1,0 +1,14 @@
+/* The description of mb stat. */
+#include "probes/modules.h"
+#include "report/views.h"
+
+static const struct metric_description metrics[] = {
+    {"time_s", "time", "The time by the clock, from the command's start to its end"},
+    {"user_s", "user time", "CPU time spent in the program's own code"},
+    {"sys_s", "system time", "CPU time that Linux spent on the program's behalf"},
+    {"max_rss_bytes", "peak resident memory", "The most memory that one of its processes held"},
+    {0},
+};
+
+const struct module module_stat = {"stat", &command_stat, .group = "Watch", .metrics = metrics,
+                                   .text = text_view_stat};
