@@ -52,6 +52,13 @@ int emit_judgement(const struct output_options *options, const struct judgement 
     else if (options->format == FORMAT_BENCHER)
         report_bencher(stdout, judgement->new);
 
+    /* A tracker gets the new side's figures alone, so the log is the place for the warnings. */
+    bool logs_warnings = format_is_for_tracker(options->format) && !options->quiet;
+    for (size_t i = 0; logs_warnings && i < judgement->warning_count; i++) {
+        char *warning = wording_warning(&judgement->warnings[i]);
+        cli_note("%s: %s", judgement->warnings[i].name, warning);
+        free(warning);
+    }
     /* The other formats go to a file, and the job's log should still say why it failed. */
     if (options->format != FORMAT_TEXT && !options->quiet && !judgement_passes(judgement, true)) {
         char *outcome = wording_outcome(judgement, strict);
@@ -76,5 +83,10 @@ int emit_fleet(const struct output_options *options, const struct fleet *fleet, 
         fleet_csv(stdout, fleet);
     else if (options->format == FORMAT_JUNIT)
         fleet_junit(stdout, fleet, strict);
+    /* The CSV has rows only for outliers. */
+    for (size_t h = 0; options->format == FORMAT_CSV && !options->quiet && h < fleet->host_count;
+         h++)
+        for (size_t i = 0; i < fleet->hosts[h].problem_count; i++)
+            cli_note("%s: %s", fleet->hosts[h].name, fleet->hosts[h].problems[i]);
     return code ? code : fleet_passes(fleet, strict) ? 0 : ERR_CHECK;
 }

@@ -97,6 +97,8 @@ static char *advise_history(const struct comparison *comparison, size_t count)
         return alloc_printf("%zu earlier results say little about the noise between days; keep %d "
                             "or more, or use --exec",
                             count, HISTORY_WANTED);
+    if (change_is_too_noisy(comparison->change))
+        return alloc_string("the earlier results differ too much among themselves; use --exec");
     return alloc_printf("the earlier results differ too much among themselves; use --exec, or "
                         "--threshold %.0f%%",
                         percent_needed(comparison->change));

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "compare/obstacle.h"
 #include "compare/unpaired.h"
 #include "result/expectation.h"
 
@@ -68,8 +69,12 @@ static void add_readings(struct fleet_group *group, size_t host, const struct re
         }
         struct fleet_figure *figure = &group->figures[at];
         struct fleet_reading reading = {host, number->value, level_of(number).sampling};
-        if (figure->count == 0 || figure->readings[figure->count - 1].host != host)
-            APPEND(figure->readings, figure->count, reading);
+        if (figure->count > 0 && figure->readings[figure->count - 1].host == host)
+            continue;
+        const struct warning *warning = disturbance_of(result, number);
+        if (warning)
+            reading.disturbance = alloc_printf("%s: %s", warning->code, warning->message);
+        APPEND(figure->readings, figure->count, reading);
     }
     free(figures);
 }
@@ -145,6 +150,8 @@ static void host_free(struct fleet_host *host)
 static void group_free(struct fleet_group *group)
 {
     for (size_t i = 0; i < group->figure_count; i++) {
+        for (size_t r = 0; r < group->figures[i].count; r++)
+            free(group->figures[i].readings[r].disturbance);
         free(group->figures[i].name);
         free(group->figures[i].metric);
         free(group->figures[i].unit);

@@ -11,7 +11,8 @@
 struct fleet_reading {
     size_t host;
     double value;
-    double variance; /* of its logarithm within its own run; NaN when unknown */
+    double variance;   /* of its logarithm within its own run; NaN when unknown */
+    char *disturbance; /* NULL, or the warning that its run was disturbed */
 };
 
 /* One gated figure, on each host of a group that has it. */
@@ -45,7 +46,7 @@ struct fleet_host {
     struct fleet_finding *findings; /* worst first; none unless it is an outlier */
     size_t finding_count;
     struct differences settings; /* of an outlier: its group's value as base, its own as new */
-    char **problems;             /* failed checks, missing benchmarks, an interrupt */
+    char **problems;             /* failed checks, missing benchmarks, disturbed runs */
     size_t problem_count;
     size_t failed_expectations;
 };

@@ -60,6 +60,11 @@ static void search_figure(struct fleet *fleet, struct fleet_figure *figure, doub
         if (fabs(distance) <= fmax(chance, log1p(figure->threshold)))
             continue;
         struct fleet_host *host = &fleet->hosts[reading->host];
+        if (reading->disturbance) {
+            fleet_host_add_problem(host, "%s %s stands out, but its run was disturbed (%s)",
+                                   figure->name, figure->metric, reading->disturbance);
+            continue;
+        }
         struct fleet_finding finding = {
             figure, reading->value, exp(figure->better == BETTER_HIGHER ? -distance : distance)};
         APPEND(host->findings, host->finding_count, finding);

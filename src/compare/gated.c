@@ -8,8 +8,6 @@
 #include "base/text.h"
 #include "result/expectation.h"
 
-#define SIMULATED_INSTRUCTIONS "simulated_instructions"
-
 /* For results of other programs, which may say neither "main" nor "better". */
 static const struct answer {
     const char *metric;

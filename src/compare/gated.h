@@ -4,6 +4,8 @@
 
 #include "result/result.h"
 
+#define SIMULATED_INSTRUCTIONS "simulated_instructions"
+
 /* What the user asks of a comparison. */
 struct criteria {
     double threshold;    /* unless a suite's line gave its own */

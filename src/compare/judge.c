@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "compare/estimate.h"
+#include "compare/obstacle.h"
 #include "result/merge.h"
 
 /* A counter has moved if it changed by this share, and a count by this many. */
@@ -17,7 +18,7 @@
 struct match {
     const struct number **earlier;
     size_t count;
-    const char *obstacle; /* why it can have no verdict, or NULL */
+    const struct result *base, *new;
 };
 
 struct court {
@@ -86,20 +87,8 @@ static void compare_counters(struct judgement *judgement, const struct result *b
     }
 }
 
-static const char *obstacle(const struct court *court, const struct result *base,
-                            const struct result *new, const struct number *number)
-{
-    const struct number *before = result_number(base, number->name);
-    if (court->judgement->machines_differ && !court->criteria->across_machines)
-        return "the machines differ; measure both sides on one kind, or pass --across-machines";
-    if (base->workload_version != new->workload_version)
-        return "the probe's work changed between these versions of mb; measure the base again";
-    if (strcmp(before->unit, number->unit) != 0)
-        return "the two sides give it in different units; measure the base again";
-    return NULL;
-}
-
-/* The figure in the latest base run, and in each earlier one that did the same work. */
+/* The figure in the latest base run, and in each earlier one that did the same work
+ * undisturbed. */
 static struct match gather(const struct court *court, const struct result *latest, const char *name)
 {
     struct match match = {0};
@@ -107,6 +96,7 @@ static struct match gather(const struct court *court, const struct result *lates
     for (size_t run = 0; run < court->sides->base_count; run++) {
         const struct result *result = result_index_find(&court->base[run], latest->name);
         if (!result || result == latest || !result_ok(result) ||
+            merge_lasting_disturbance(result) ||
             result->workload_version != latest->workload_version)
             continue;
         const struct number *number = result_number(result, name);
@@ -134,7 +124,7 @@ static size_t check_figures(struct court *court, const char *name, const struct 
 }
 
 static void compare_figures(struct court *court, const struct result *base,
-                            const struct result *new)
+                            const struct result *new, size_t first_warning)
 {
     struct judgement *judgement = court->judgement;
     size_t count = check_figures(court, new->name, base, new, "new");
@@ -148,11 +138,14 @@ static void compare_figures(struct court *court, const struct result *base,
         if (!number_available(result_number(base, number->name)))
             continue;
         struct match match = gather(court, base, number->name);
-        match.obstacle = obstacle(court, base, new, number);
+        match.base = base;
+        match.new = new;
         APPEND(court->matches, court->match_count, match);
         struct comparison comparison = {.name = new->name,
                                         .figure = figures[i],
-                                        .threshold = gated_threshold(new, court->criteria)};
+                                        .threshold = gated_threshold(new, court->criteria),
+                                        .first_warning = first_warning,
+                                        .warning_count = judgement->warning_count - first_warning};
         APPEND(judgement->comparisons, judgement->comparison_count, comparison);
     }
     free(figures);
@@ -170,31 +163,49 @@ static bool is_sound(struct judgement *judgement, const struct result *result, c
     return result_ok(result);
 }
 
+/* A comparison has an interval of its own, which says more than a side's wide_interval. */
+static void list_warnings(struct judgement *judgement, const char *name,
+                          const struct result *result, const char *side)
+{
+    for (size_t i = 0; i < result->warning_count; i++) {
+        struct side_warning inherited = {name, side, &result->warnings[i]};
+        if (strcmp(inherited.warning->code, "wide_interval") != 0)
+            APPEND(judgement->warnings, judgement->warning_count, inherited);
+    }
+}
+
 /* Two commands that print one result each are compared whatever they call it. */
 static bool sole_results_pair(const struct sides *sides)
 {
     return sides->pairs > 0 && sides->base[0]->result_count == 1 && sides->new->result_count == 1;
 }
 
-/* The latest base result of this name that passed its check, else the latest that failed. */
+/* The latest base result of this name that passed its check undisturbed; else the latest that
+ * passed it; else the latest. */
 static const struct result *find_base(const struct court *court, const char *name)
 {
     if (sole_results_pair(court->sides))
         return court->sides->base[0]->results[0];
-    const struct result *failed = NULL;
+    const struct result *best = NULL;
     for (size_t run = 0; run < court->sides->base_count; run++) {
         const struct result *result = result_index_find(&court->base[run], name);
-        if (result && result_ok(result))
+        bool ok = result && result_ok(result);
+        if (ok && !merge_lasting_disturbance(result))
             return result;
-        failed = failed ? failed : result;
+        if (!best || (ok && !result_ok(best)))
+            best = result;
     }
-    return failed;
+    return best;
 }
 
 static void compare_result(struct court *court, const struct result *new)
 {
     struct judgement *judgement = court->judgement;
     const struct result *base = find_base(court, new->name);
+    size_t first_warning = judgement->warning_count;
+    if (base)
+        list_warnings(judgement, new->name, base, "base");
+    list_warnings(judgement, new->name, new, "new");
     bool sound = is_sound(judgement, new, "new");
     if (!base && !result_is_refinement(new))
         judgement_add_gap(judgement, new->name, GAP_ADDED, "added: the base has no such benchmark");
@@ -204,7 +215,7 @@ static void compare_result(struct court *court, const struct result *new)
     if (!is_sound(judgement, base, "base") || !sound)
         return;
     compare_params(court, base, new);
-    compare_figures(court, base, new);
+    compare_figures(court, base, new, first_warning);
     compare_counters(judgement, base, new);
 }
 
@@ -239,10 +250,12 @@ static void give_verdicts(struct court *court)
         struct match *match = &court->matches[i];
         estimate(comparison, match->earlier, match->count, court->sides,
                  FAMILY_RISK / fmax(gated, 1));
-        if (match->obstacle) {
+        char *obstacle = obstacle_to_verdict(comparison, match->base, match->new, court->criteria,
+                                             judgement->machines_differ);
+        if (obstacle) {
             comparison->verdict = VERDICT_INCONCLUSIVE;
             free(comparison->advice);
-            comparison->advice = alloc_string(match->obstacle);
+            comparison->advice = obstacle;
         }
         free(match->earlier);
     }

@@ -29,6 +29,7 @@ void judgement_free(struct judgement *judgement)
     differences_free(&judgement->differences);
     expectation_outcomes_free(&judgement->expectations);
     free(judgement->comparisons);
+    free(judgement->warnings);
     free(judgement->gaps);
     free(judgement->moved);
     *judgement = (struct judgement){0};
@@ -58,6 +59,14 @@ bool judgement_is_empty(const struct judgement *judgement)
         if (judgement->comparisons[i].figure.gated)
             return false;
     return judgement->expectations.count == 0;
+}
+
+bool judgement_is_undecided(const struct judgement *judgement)
+{
+    size_t gated = 0;
+    for (size_t i = 0; i < judgement->comparison_count; i++)
+        gated += judgement->comparisons[i].figure.gated;
+    return gated > 0 && judgement_count(judgement, VERDICT_INCONCLUSIVE) == gated;
 }
 
 bool judgement_passes(const struct judgement *judgement, bool strict)

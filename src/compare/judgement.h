@@ -16,6 +16,14 @@ struct comparison {
     double threshold;
     enum verdict verdict;
     char *advice; /* what would settle it, if it is gated and inconclusive */
+    /* The warnings that it inherits from its two results: a range of the judgement's. */
+    size_t first_warning, warning_count;
+};
+
+struct side_warning {
+    const char *name;
+    const char *side; /* "base" or "new" */
+    const struct warning *warning;
 };
 
 enum gap_kind {
@@ -50,6 +58,8 @@ struct judgement {
     struct differences differences;
     struct comparison *comparisons; /* the gated ones and the others */
     size_t comparison_count;
+    struct side_warning *warnings;
+    size_t warning_count;
     struct gap *gaps;
     size_t gap_count;
     struct expectation_outcomes expectations;
@@ -67,6 +77,8 @@ size_t judgement_count(const struct judgement *judgement, enum verdict verdict);
 size_t judgement_fault_count(const struct judgement *judgement);
 /* Is there neither a verdict nor an expectation? Then it cannot pass. */
 bool judgement_is_empty(const struct judgement *judgement);
+/* Are there gated comparisons, all of them inconclusive? The gate passes, but has shown nothing. */
+bool judgement_is_undecided(const struct judgement *judgement);
 bool judgement_passes(const struct judgement *judgement, bool strict);
 
 #endif

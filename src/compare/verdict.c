@@ -20,6 +20,11 @@ bool change_is_bounded(struct change change)
     return isfinite(change.low) && isfinite(change.high);
 }
 
+bool change_is_too_noisy(struct change change)
+{
+    return change.low < 0 && change.high > 0 && change.high - change.low > log(10);
+}
+
 static bool is_within(struct change change, double limit)
 {
     return change.low >= -limit && change.high <= limit;

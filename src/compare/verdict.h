@@ -29,6 +29,8 @@ struct change {
 
 struct change change_unbounded(double centre);
 bool change_is_bounded(struct change change);
+/* Does the interval hold both better and worse, with ends more than ten times apart? */
+bool change_is_too_noisy(struct change change);
 
 /* A regression or an improvement is beyond the threshold, with its whole interval beyond half of
  * it. Unchanged has its whole interval within the threshold. */

@@ -2,9 +2,14 @@
  * samples share its memory layout and its moment, and would make the interval look too narrow. */
 #include "result/merge.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
+
+#define DISTURBED_SHARE "disturbed_share"
+/* As many as the intervals of mb compare trim from each end. */
+#define HARMLESS_SHARE 0.2
 
 struct result_index result_index_of(const struct document *document)
 {
@@ -106,12 +111,31 @@ static void visit_result(struct result *result, visitor *visit, unsigned process
     }
 }
 
+const struct warning *merge_lasting_disturbance(const struct result *result)
+{
+    bool rare = fields_real(result->extra, DISTURBED_SHARE, 1) <= HARMLESS_SHARE;
+    return rare ? NULL : result_disturbance(result);
+}
+
+/* A warning alone does not say whether it hit one process of fifty, or all of them. */
+static void count_disturbance(struct result *merged, bool disturbed, unsigned process)
+{
+    double before = round(fields_real(merged->extra, DISTURBED_SHARE, 0) * process);
+    if (before + disturbed > 0)
+        fields_set_real(merged->extra, DISTURBED_SHARE, (before + disturbed) / (process + 1));
+}
+
 void merge_process(struct document *into, struct document *from, unsigned process)
 {
     struct result_index index = result_index_of(into);
     for (size_t i = 0; i < from->result_count; i++) {
         struct result *result = from->results[i];
         struct result *kept = result_index_find(&index, result->name);
+        bool disturbed = merge_lasting_disturbance(result) != NULL;
+        /* A process may itself have merged others. */
+        if (disturbed)
+            json_object_del(result->extra, DISTURBED_SHARE);
+        count_disturbance(kept ? kept : result, disturbed, process);
         if (kept) {
             merge_result(kept, result, process);
             result_free(result);

@@ -19,6 +19,9 @@ bool result_is_refinement(const struct result *result);
 /* Makes each figure of `from` the sample of this process in `into`, and frees `from`. What is no
  * figure (parameters, series, histograms) stays that of the first process to give the result. */
 void merge_process(struct document *into, struct document *from, unsigned process);
+/* As result_disturbance, but NULL if it is known to have hit so few of the result's processes that
+ * their median does not feel it. */
+const struct warning *merge_lasting_disturbance(const struct result *result);
 /* Sets each value and interval from the samples so far. */
 void merge_summarise(struct document *document);
 

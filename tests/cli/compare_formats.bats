@@ -74,5 +74,5 @@ for row in csv.DictReader(sys.stdin):
         <<<"$output"
     made odd.json '.results[0].check.ok = false | .results[1].name = "x" + "é" * 600'
     run -1 --separate-stderr mb compare --format bencher odd.json
-    holds 'keys == ["x" + "é" * 511]' /dev/stdin <<<"$output"
+    holds 'keys[0] | test("^xé{507}~[0-9a-f]{8}$")' /dev/stdin <<<"$output"
 }

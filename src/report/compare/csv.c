@@ -2,8 +2,10 @@
 #include "report/compare/views.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "report/compare/wording.h"
 #include "report/escape.h"
 
 static void print_text(FILE *out, const char *text, char after)
@@ -20,7 +22,8 @@ static void print_real(FILE *out, double value, char after)
     fputc(after, out);
 }
 
-static void print_comparison(FILE *out, const struct comparison *comparison)
+static void print_comparison(FILE *out, const struct judgement *judgement,
+                             const struct comparison *comparison)
 {
     const struct number *number = comparison->figure.number;
     bool bounded = change_is_bounded(comparison->change);
@@ -36,7 +39,9 @@ static void print_comparison(FILE *out, const struct comparison *comparison)
     print_real(out, comparison->threshold, ',');
     print_text(out, comparison->figure.gated ? "true" : "false", ',');
     print_text(out, verdict_names[comparison->verdict], ',');
-    print_text(out, comparison->advice, '\n');
+    char *notes = wording_notes(judgement, comparison);
+    print_text(out, *notes ? notes : NULL, '\n');
+    free(notes);
 }
 
 /* A row without figures, so that what was not compared is not lost from sight. */
@@ -54,7 +59,7 @@ void judgement_csv(FILE *out, const struct judgement *judgement)
         "name,metric,unit,source,base,new,ratio,ci95_low,ci95_high,threshold,gated,verdict,note\n",
         out);
     for (size_t i = 0; i < judgement->comparison_count; i++)
-        print_comparison(out, &judgement->comparisons[i]);
+        print_comparison(out, judgement, &judgement->comparisons[i]);
     for (size_t i = 0; i < judgement->gap_count; i++) {
         const struct gap *gap = &judgement->gaps[i];
         print_remark(out, gap->name, gap_names[gap->kind], gap->message);

@@ -17,7 +17,17 @@ static json_t *add_array(json_t *object, const char *key)
     return array;
 }
 
-static void add_comparison(json_t *array, const struct comparison *comparison)
+static json_t *add_warning(json_t *array, const struct side_warning *inherited)
+{
+    json_t *object = append_object(array);
+    fields_set_text(object, "side", inherited->side);
+    fields_set_text(object, "code", inherited->warning->code);
+    fields_set_text(object, "message", inherited->warning->message);
+    return object;
+}
+
+static void add_comparison(json_t *array, const struct judgement *judgement,
+                           const struct comparison *comparison)
 {
     const struct number *number = comparison->figure.number;
     struct change change = comparison->change;
@@ -39,6 +49,9 @@ static void add_comparison(json_t *array, const struct comparison *comparison)
     fields_set_text(object, "source", source_names[number->source]);
     fields_set_text(object, "better", better_names[comparison->figure.better]);
     fields_set_real(object, "threshold", comparison->threshold);
+    json_t *warnings = add_array(object, "warnings");
+    for (size_t i = 0; i < comparison->warning_count; i++)
+        add_warning(warnings, &judgement->warnings[comparison->first_warning + i]);
 }
 
 static void add_differences(json_t *array, const struct differences *list, const char *base_key,
@@ -67,6 +80,10 @@ static void add_remarks(json_t *root, const struct judgement *judgement)
         fields_set_text(object, "unit", moved->new->unit);
         fields_set_text(object, "source", source_names[moved->new->source]);
     }
+    array = add_array(root, "warnings");
+    for (size_t i = 0; i < judgement->warning_count; i++)
+        fields_set_text(add_warning(array, &judgement->warnings[i]), "name",
+                        judgement->warnings[i].name);
     array = add_array(root, "gaps");
     for (size_t i = 0; i < judgement->gap_count; i++) {
         json_t *object = append_object(array);
@@ -90,6 +107,8 @@ json_t *judgement_to_json(const struct judgement *judgement, bool strict)
     json_t *root = json_object();
     fields_set_text(root, "schema", "mb-compare/1");
     fields_set_bool(root, "ok", judgement_passes(judgement, strict));
+    fields_set_bool(root, "judged",
+                    !judgement_is_empty(judgement) && !judgement_is_undecided(judgement));
     fields_set_text(root, "base", judgement->base_label);
     fields_set_text(root, "new", judgement->new_label);
     if (judgement->pairs > 0)
@@ -103,7 +122,7 @@ json_t *judgement_to_json(const struct judgement *judgement, bool strict)
     json_t *gated = add_array(root, "comparisons"), *others = add_array(root, "ungated");
     for (size_t i = 0; i < judgement->comparison_count; i++) {
         const struct comparison *comparison = &judgement->comparisons[i];
-        add_comparison(comparison->figure.gated ? gated : others, comparison);
+        add_comparison(comparison->figure.gated ? gated : others, judgement, comparison);
     }
     add_remarks(root, judgement);
     return root;

@@ -95,7 +95,7 @@ void judgement_junit(FILE *out, const struct judgement *judgement, bool strict)
             add_case(&suite, (struct test_case){comparison->name, comparison->figure.number->name,
                                                 verdict_names[comparison->verdict],
                                                 standings[comparison->verdict],
-                                                wording_comparison(comparison)});
+                                                wording_comparison(judgement, comparison)});
     }
     for (size_t i = 0; i < judgement->gap_count; i++) {
         const struct gap *gap = &judgement->gaps[i];

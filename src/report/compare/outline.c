@@ -35,6 +35,9 @@ struct outline outline_of_differences(const struct judgement *judgement)
 struct outline outline_of_remarks(const struct judgement *judgement)
 {
     struct outline outline = {0};
+    for (size_t i = 0; i < judgement->warning_count; i++)
+        add_named(&outline, "Warnings:", judgement->warnings[i].name,
+                  wording_warning(&judgement->warnings[i]));
     for (size_t i = 0; i < judgement->moved_count; i++)
         add_named(&outline, "Counters that moved:", judgement->moved[i].name,
                   wording_counter(&judgement->moved[i]));

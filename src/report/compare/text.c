@@ -15,7 +15,7 @@
 static const struct {
     const char *header;
     int width;
-} columns[] = {{"METRIC", 16}, {"BASE", 10}, {"NEW", 11}, {"CHANGE", 7}, {"95% INTERVAL", 16}};
+} columns[] = {{"METRIC", 16}, {"BASE", 10}, {"NEW", 11}, {"CHANGE", 7}, {"95% INTERVAL", 18}};
 #define ROW_INDENT 4
 
 static void print_outline(const struct terminal *terminal, struct outline outline)

@@ -1,7 +1,9 @@
 /* A run's gated figures for services that keep a history: github-action-benchmark and Bencher. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -12,6 +14,7 @@
 /* Bencher refuses longer names. */
 #define BENCHER_NAME_BYTES 1024
 #define BENCHER_MEASURE_BYTES 64
+#define CHECKSUM_BYTES 9 /* a tilde and eight digits */
 
 typedef void exporter(json_t *root, const struct result *result, struct figure figure);
 
@@ -53,6 +56,9 @@ static void add_for_github(json_t *root, const struct result *result, struct fig
         fields_set_textf(entry, "range", "± %.3g", fabs(half * value / number->value));
     fields_set_textf(entry, "extra", "%s, %s", format_value(number->value, number->unit).s,
                      source_names[number->source]);
+    for (size_t i = 0; i < result->warning_count; i++)
+        fields_set_textf(entry, "extra", "%s\nwarning (%s): %s", fields_text(entry, "extra", ""),
+                         result->warnings[i].code, result->warnings[i].message);
     if (isfinite(value))
         json_array_append(root, entry);
     json_decref(entry);
@@ -63,14 +69,18 @@ void report_github_benchmark(FILE *out, const struct document *document)
     print_figures(out, document, json_array(), add_for_github);
 }
 
-/* The member of this name, cut at a character's boundary to at most `limit` bytes. */
+/* The member of this name. One of more than `limit` bytes is cut at a character's boundary, and
+ * ends in a checksum of the whole, so that names which start alike keep their own histories. */
 static json_t *member(json_t *object, const char *name, size_t limit)
 {
     char *key = text_valid_utf8(*name ? name : "unnamed");
-    size_t length = strnlen(key, limit);
-    while (((unsigned char)key[length] & 0xc0) == 0x80)
-        length--;
-    key[length] = '\0';
+    if (strlen(key) > limit) {
+        size_t length = limit - CHECKSUM_BYTES;
+        while (((unsigned char)key[length] & 0xc0) == 0x80)
+            length--;
+        snprintf(key + length, CHECKSUM_BYTES + 1, "~%08" PRIx32,
+                 (uint32_t)crc32_z(0, (const unsigned char *)name, strlen(name)));
+    }
     if (!json_object_get(object, key))
         json_object_set_new(object, key, json_object());
     json_t *found = json_object_get(object, key);

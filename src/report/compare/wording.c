@@ -8,6 +8,8 @@
 #include "report/terminal.h"
 
 #define NAMES_PER_ADVICE 3
+#define MOST_RATIO 1000
+#define LEAST_RATIO 0.005
 
 static const char *plural(size_t count)
 {
@@ -20,7 +22,7 @@ struct label wording_change(double log_ratio)
     double ratio = exp(log_ratio), percent = 100 * expm1(log_ratio);
     if (isnan(log_ratio))
         snprintf(label.s, sizeof label.s, "n/a");
-    else if (ratio >= 1000)
+    else if (ratio >= MOST_RATIO)
         snprintf(label.s, sizeof label.s, ">999×");
     else if (ratio >= 10)
         snprintf(label.s, sizeof label.s, "%.0f×", ratio);
@@ -33,11 +35,16 @@ struct label wording_change(double log_ratio)
 
 struct label wording_interval(struct change change)
 {
-    struct label label = {"unknown"};
-    if (change_is_bounded(change))
-        snprintf(label.s, sizeof label.s, "%.16s to %.16s", wording_change(change.low).s,
-                 wording_change(change.high).s);
-    return label;
+    if (!change_is_bounded(change))
+        return label_printf("unknown");
+    if (change_is_too_noisy(change))
+        return label_printf("too noisy to tell");
+    /* An end past what wording_change can tell apart would read ">999×" or "-100%". */
+    if (change.low > 0 && exp(change.high) >= MOST_RATIO)
+        return label_printf("%s or more", wording_change(fmin(change.low, log(MOST_RATIO - 1))).s);
+    if (change.high < 0 && exp(change.low) <= LEAST_RATIO)
+        return label_printf("%s or less", wording_change(fmax(change.high, log(0.01))).s);
+    return label_printf("%s to %s", wording_change(change.low).s, wording_change(change.high).s);
 }
 
 struct label wording_base(const struct comparison *comparison)
@@ -64,14 +71,36 @@ bool wording_is_notable(const struct comparison *comparison)
            comparison->verdict == VERDICT_IMPROVEMENT;
 }
 
-char *wording_comparison(const struct comparison *comparison)
+char *wording_warning(const struct side_warning *inherited)
 {
-    return alloc_printf(
-        "%s went from %s to %s: %s (95%% interval %s, threshold %g%%)%s%s",
-        comparison->figure.number->name, wording_base(comparison).s,
-        terminal_value(comparison->figure.number).s, wording_change(comparison->change.centre).s,
-        wording_interval(comparison->change).s, 100 * comparison->threshold,
-        comparison->advice ? "; " : "", comparison->advice ? comparison->advice : "");
+    return alloc_printf("the %s result warns (%s): %s", inherited->side, inherited->warning->code,
+                        inherited->warning->message);
+}
+
+char *wording_notes(const struct judgement *judgement, const struct comparison *comparison)
+{
+    char *notes = alloc_string(comparison->advice ? comparison->advice : "");
+    for (size_t i = 0; i < comparison->warning_count; i++) {
+        char *warning = wording_warning(&judgement->warnings[comparison->first_warning + i]);
+        char *longer = alloc_printf("%s%s%s", notes, *notes ? "; " : "", warning);
+        free(warning);
+        free(notes);
+        notes = longer;
+    }
+    return notes;
+}
+
+char *wording_comparison(const struct judgement *judgement, const struct comparison *comparison)
+{
+    char *notes = wording_notes(judgement, comparison);
+    char *text = alloc_printf("%s went from %s to %s: %s (95%% interval %s, threshold %g%%)%s%s",
+                              comparison->figure.number->name, wording_base(comparison).s,
+                              terminal_value(comparison->figure.number).s,
+                              wording_change(comparison->change.centre).s,
+                              wording_interval(comparison->change).s, 100 * comparison->threshold,
+                              *notes ? "; " : "", notes);
+    free(notes);
+    return text;
 }
 
 char *wording_counter(const struct moved_counter *moved)
@@ -116,7 +145,9 @@ static const char *outcome_word(const struct judgement *judgement, bool strict)
         return "Passed";
     if (judgement->pairs > 0 && judgement->new->interrupted)
         return "Interrupted";
-    return strict ? "Failed under --strict" : "Passed, though --strict would fail";
+    if (strict)
+        return "Failed under --strict";
+    return judgement_is_undecided(judgement) ? "Not judged" : "Passed, though --strict would fail";
 }
 
 char *wording_outcome(const struct judgement *judgement, bool strict)
@@ -132,6 +163,7 @@ char *wording_outcome(const struct judgement *judgement, bool strict)
         {judgement_count(judgement, VERDICT_UNCHANGED), "unchanged", "unchanged"},
         {judgement_count(judgement, VERDICT_INCONCLUSIVE), "inconclusive", "inconclusive"},
         {judgement_fault_count(judgement), "gap", "gaps"},
+        {judgement->warning_count, "warning", "warnings"},
     };
     char *text = alloc_string(outcome_word(judgement, strict));
     const char *separator = ": ";

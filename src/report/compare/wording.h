@@ -8,7 +8,7 @@
 
 /* Of a logarithm: "+4.2%", "-31%", "12.5×". */
 struct label wording_change(double log_ratio);
-/* "-1.0% to +2.6%", or "unknown". */
+/* "-1.0% to +2.6%", "+30% or more", "too noisy to tell" or "unknown". */
 struct label wording_interval(struct change change);
 struct label wording_base(const struct comparison *comparison);
 /* The verdict; for a figure that is not gated, a milder word in brackets. */
@@ -16,8 +16,13 @@ const char *wording_verdict(const struct comparison *comparison);
 /* Figures that are not gated are worth a row only when they have clearly moved. */
 bool wording_is_notable(const struct comparison *comparison);
 
-/* "latency_ns went from 120 ns to 156 ns: +30% (95% interval +27% to +33%, threshold 5%)". */
-char *wording_comparison(const struct comparison *comparison);
+/* "the new result warns (preempted): other work held ...". */
+char *wording_warning(const struct side_warning *inherited);
+/* A comparison's advice and inherited warnings on one line; empty if it has none. */
+char *wording_notes(const struct judgement *judgement, const struct comparison *comparison);
+/* "latency_ns went from 120 ns to 156 ns: +30% (95% interval +27% to +33%, threshold 5%)", and
+ * then its notes. */
+char *wording_comparison(const struct judgement *judgement, const struct comparison *comparison);
 /* "page_faults 120 → 4.80 k". */
 char *wording_counter(const struct moved_counter *moved);
 /* "base.json → new.json · threshold 5%". */
