@@ -27,16 +27,11 @@ static const char *family_name(size_t index)
     return family_at(index) ? family_at(index)->name : NULL;
 }
 
-static const char *step_name(size_t index)
-{
-    return survey_step_names[index];
-}
-
 /* Values whose choices are too many for the help, and are rows of a table. */
 static const struct {
     const char *name;
     const char *(*choice_at)(size_t index); /* NULL past the last */
-} tabled[] = {{"FAMILY", family_name}, {"STEPS", step_name}};
+} tabled[] = {{"FAMILY", family_name}, {"STEPS", survey_step_name}};
 
 static void add_choice(struct value *value, const char *word, size_t length)
 {

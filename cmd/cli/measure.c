@@ -102,8 +102,33 @@ static int run_and_emit(const struct measure_options *options, struct measure_pl
     return status < 0 && !interrupted() ? cli_fail(&err) : code;
 }
 
+/* Set while measure_within runs a command. */
+static struct {
+    struct bench *bench;
+    struct error *err;
+} outer;
+
+int measure_within(struct bench *bench, int argc, char **argv, struct error *err)
+{
+    struct invocation own = invocation;
+    invocation.persona = PERSONA_MB;
+    invocation.command = command_named(argv[0]);
+    outer.bench = bench;
+    outer.err = err;
+    int code = invocation.command->run(argc, argv);
+    document_close_set(bench->document, NULL);
+    outer.bench = NULL;
+    invocation = own;
+    return code ? -1 : 0;
+}
+
 int measure(struct measure_options *options, struct measure_plan plan)
 {
+    if (outer.bench) {
+        int status = plan.run(outer.bench, plan.settings, outer.err);
+        measure_options_free(options);
+        return status < 0 ? ERR_MACHINE : 0;
+    }
     struct error err = {0};
     bool real_run = options->counters == COUNTERS_SIMULATED && !simulated_take_over(options);
     struct bench bench = {

@@ -38,6 +38,10 @@ struct measure_plan {
  * the options and returns the exit code. main dies of an interrupt afterwards. */
 int measure(struct measure_options *options, struct measure_plan plan);
 
+/* Runs the measuring command that argv names on a bench that is already set up. Its results are
+ * added to that bench's document, and nothing is printed or saved. */
+int measure_within(struct bench *bench, int argc, char **argv, struct error *err);
+
 void measure_options_free(struct measure_options *options);
 
 #endif

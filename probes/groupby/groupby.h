@@ -61,12 +61,7 @@ int groupby_check(const struct bench *bench, const struct run_options *options,
 int groupby_plan(struct bench *bench, const struct run_options *options,
                  const struct groupby_settings *settings, struct error *err);
 
-/* Appends the results groupby/naive/rows=N and groupby/radix/rows=N, on generated keys with groups
- * in the default proportion. The second has the metric `speedup`; where no counter sees memory
- * stalls, both have memory_stall_share. */
-int groupby_plan_naive_against_radix(struct bench *bench, const struct run_options *options,
-                                     uint64_t rows, struct error *err);
-/* The memory that this needs, its input included. */
+/* The memory that --naive --radix needs for this many generated rows, its input included. */
 uint64_t groupby_naive_against_radix_bytes(const struct topology *topology,
                                            const struct run_options *options, uint64_t rows);
 

@@ -1,6 +1,9 @@
 /* The description of mb groupby. */
 #include "probes/kernels/view.h"
 #include "probes/modules.h"
+#include "probes/survey/steps.h"
+
+extern const struct survey_step groupby_steps[];
 
 const struct module module_groupby = {"groupby",
                                       &command_groupby,
@@ -8,4 +11,5 @@ const struct module module_groupby = {"groupby",
                                       .shared_metrics = kernel_metrics,
                                       .text = text_view_kernels,
                                       .html = html_view_kernels,
-                                      .curves = kernel_curves};
+                                      .curves = kernel_curves,
+                                      .steps = groupby_steps};

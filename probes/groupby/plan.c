@@ -338,24 +338,12 @@ int groupby_plan(struct bench *bench, const struct run_options *options,
     return interrupted() ? 0 : status;
 }
 
-static struct groupby_settings naive_against_radix(uint64_t rows)
-{
-    return (struct groupby_settings){.kernels = {[GROUPBY_NAIVE] = true, [GROUPBY_RADIX] = true},
-                                     .shape.rows = rows,
-                                     .rows_given = true};
-}
-
-int groupby_plan_naive_against_radix(struct bench *bench, const struct run_options *options,
-                                     uint64_t rows, struct error *err)
-{
-    struct groupby_settings settings = naive_against_radix(rows);
-    return groupby_plan(bench, options, &settings, err);
-}
-
 uint64_t groupby_naive_against_radix_bytes(const struct topology *topology,
                                            const struct run_options *options, uint64_t rows)
 {
-    struct groupby_settings settings = naive_against_radix(rows);
+    struct groupby_settings settings = {.kernels = {[GROUPBY_NAIVE] = true, [GROUPBY_RADIX] = true},
+                                        .shape.rows = rows,
+                                        .rows_given = true};
     struct point point = resolved(&settings, options);
     struct summary size = {rows, point.settings.shape.groups};
     return rows * sizeof(uint64_t) + workspace_bytes(&point, topology, size);

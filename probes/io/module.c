@@ -5,6 +5,7 @@
 #include "probes/io/command_run.h"
 #include "probes/io/view.h"
 #include "probes/modules.h"
+#include "probes/survey/steps.h"
 #include "report/html/views.h"
 
 static const struct metric_description metrics[] = {
@@ -66,6 +67,8 @@ static const struct curve_kind curves[] = {
     {0},
 };
 
+extern const struct survey_step io_steps[];
+
 const struct module module_io = {"io",
                                  &command_io,
                                  &command_btreplay,
@@ -75,4 +78,5 @@ const struct module module_io = {"io",
                                  .text = text_view_io,
                                  .micbench = micbench_view_io,
                                  .html = html_view_io,
-                                 .curves = curves};
+                                 .curves = curves,
+                                 .steps = io_steps};

@@ -1,6 +1,7 @@
 /* What all workloads of one command share: the targets, the dump and the logs. */
 #include "probes/io/site.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "machine/storage_content.h"
@@ -46,6 +47,13 @@ int site_ready(struct site *site, const struct bench *bench, bool writes, struct
 {
     const struct io_settings *settings = site->settings;
     struct target *const end = site->targets + site->target_count;
+    int *kept = site->targets->kind == TARGET_SCRATCH ? bench->kept_scratch_fd : NULL;
+    site->stopwatch = stopwatch_calibrated();
+    if (kept && *kept >= 0) {
+        site->fill_generation = ANY_GENERATION;
+        site->targets->fd = fcntl(*kept, F_DUPFD_CLOEXEC, 0);
+        return 0;
+    }
     /* All are claimed before any is written, so that a refusal leaves every one as it was. */
     for (struct target *target = site->targets; target < end; target++)
         if ((writes || site_fills(site, target)) && target_claim(target, err) < 0)
@@ -64,7 +72,8 @@ int site_ready(struct site *site, const struct bench *bench, bool writes, struct
                 storage_unwritten_bytes(target->fd, target->start, target->end);
         }
     }
-    site->stopwatch = stopwatch_calibrated();
+    if (kept)
+        *kept = fcntl(site->targets->fd, F_DUPFD_CLOEXEC, 0);
     return 0;
 }
 

@@ -24,7 +24,9 @@ static const struct argp_option options[] = {
     {"mode", 'M', "LIST", 0,
      "Any of spinlock, mutex, ticket, rwlock, atomic, cas, mfence, false-sharing and padded "
      "(default: all)"},
-    {"sweep", KEY_SWEEP, NULL, 0, "On 1, 2, 4 ... threads, up to --threads or every core"},
+    {"sweep", KEY_SWEEP, "all|ends", OPTION_ARG_OPTIONAL,
+     "Run on 1, 2, 4 ... threads, up to --threads or every core; or only on the first and the last "
+     "of those"},
     {"count", 'c', "N", 0, "Operations of each thread in a sample, in place of a time"},
     {"critical", 'C', "STEPS", 0, "Arithmetic while the lock is held (default 0)"},
     {"non-critical", 'N', "STEPS", 0, "Arithmetic between operations (default 0)"},
@@ -61,7 +63,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         settings->modes |= parse_modes(arg);
         return 0;
     case KEY_SWEEP:
-        request->plan = lock_sweep;
+        request->plan = arg && cli_choice("--sweep", arg, (const char *[]){"all", "ends", NULL})
+                            ? lock_extremes
+                            : lock_sweep;
         return 0;
     case 'c':
         settings->count = cli_count("--count", arg, 1, MOST_COUNT);

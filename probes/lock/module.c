@@ -1,6 +1,7 @@
 /* The description of mb lock. */
 #include "probes/lock/view.h"
 #include "probes/modules.h"
+#include "probes/survey/steps.h"
 #include "report/html/views.h"
 
 static const struct metric_description metrics[] = {
@@ -22,10 +23,13 @@ static const struct curve_kind curves[] = {
     {0},
 };
 
+extern const struct survey_step lock_steps[];
+
 const struct module module_lock = {"lock",
                                    &command_lock,
                                    .title = "Locks",
                                    .metrics = metrics,
                                    .text = text_view_lock,
                                    .micbench = micbench_view_lock,
-                                   .curves = curves};
+                                   .curves = curves,
+                                   .steps = lock_steps};

@@ -233,8 +233,9 @@ static void follow_micbench(struct request *request)
 
 static int run_plans(struct bench *bench, void *input, struct error *err)
 {
-    const struct request *request = input;
+    struct request *request = input;
     int status = 0;
+    request->settings.max_bytes = bench->memory_budget;
     for (size_t i = 0; i < request->plan_count && status == 0; i++) {
         status = request->plans[i](bench, &request->measure.run, &request->settings, err);
         document_close_set(bench->document, request->kind);

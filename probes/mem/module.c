@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "probes/mem/view.h"
 #include "probes/modules.h"
+#include "probes/survey/steps.h"
 #include "report/html/views.h"
 
 static const struct metric_description metrics[] = {
@@ -123,6 +124,8 @@ static const struct matrix_kind matrices[] = {
     {0},
 };
 
+extern const struct survey_step mem_steps[];
+
 const struct module module_mem = {"mem",
                                   &command_mem,
                                   .title = "Memory",
@@ -130,4 +133,5 @@ const struct module module_mem = {"mem",
                                   .text = text_view_mem,
                                   .micbench = micbench_view_mem,
                                   .curves = curves,
-                                  .matrices = matrices};
+                                  .matrices = matrices,
+                                  .steps = mem_steps};

@@ -1,4 +1,5 @@
 /* mb survey: get to know a machine in under a minute. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cmd/cli/cli.h"
@@ -16,9 +17,8 @@ static const struct argp_option options[] = {
     {"dir", KEY_DIR, "DIR", 0,
      "Measure the storage under this folder, on a scratch file (default: the current one)"},
     {"full", KEY_FULL, NULL, 0, "Go deeper, in about five times as long"},
-    {"only", KEY_ONLY, "STEPS", 0,
-     "Run only these: caches, tlb, mlp, bandwidth, loaded, numa, c2c, locks, storage, groupby"},
-    {"skip", KEY_SKIP, "STEPS", 0, "Run all but these"},
+    {"only", KEY_ONLY, "STEPS", 0, "Run only these steps:"},
+    {"skip", KEY_SKIP, "STEPS", 0, "Run all but these steps"},
     {0},
 };
 
@@ -26,17 +26,18 @@ struct request {
     struct measure_options measure;
     struct survey_settings settings;
     const char *choice_option;
-    bool named[SURVEY_STEPS];
+    bool named[MOST_SURVEY_STEPS];
 };
 
 static void name_steps(struct request *request, const char *option, const char *list)
 {
+    const char *names[MOST_SURVEY_STEPS];
+    for (size_t i = 0; i < MOST_SURVEY_STEPS; i++)
+        names[i] = survey_step_name(i);
     cli_exclusive(&request->choice_option, option);
     for (;; list++) {
         int length = (int)strcspn(list, ",");
-        request
-            ->named[cli_choice(option, label_printf("%.*s", length, list).s, survey_step_names)] =
-            true;
+        request->named[cli_choice(option, label_printf("%.*s", length, list).s, names)] = true;
         list += length;
         if (!*list)
             break;
@@ -63,14 +64,16 @@ static void settle(struct request *request)
 {
     struct survey_settings *settings = &request->settings;
     bool only = request->choice_option && !strcmp(request->choice_option, "--only"), any = false;
-    for (int i = 0; i < SURVEY_STEPS; i++) {
+    for (size_t i = 0; survey_step_at(i); i++) {
         settings->left_out[i] = request->named[i] != only;
         any |= !settings->left_out[i];
+        if (settings->directory && settings->left_out[i] &&
+            survey_step_at(i)->takes & TAKES_DIRECTORY)
+            cli_refuse("--dir is for the step %s, which %s leaves out", survey_step_name(i),
+                       request->choice_option);
     }
     if (!any)
         cli_refuse("--skip leaves no step to run");
-    if (settings->directory && settings->left_out[SURVEY_STORAGE])
-        cli_refuse("--dir is for the step storage, which %s leaves out", request->choice_option);
     if (request->measure.run.affinity)
         cli_refuse("--affinity does not go with a survey, whose steps place their own threads; "
                    "confine it with --cpus");
@@ -100,12 +103,24 @@ static int run(int argc, char **argv)
     return measure(&request.measure, (struct measure_plan){check_survey, run_survey, &request});
 }
 
+static char *list_steps(int key, const char *text, void *input)
+{
+    char *help = text ? alloc_string(text) : NULL;
+    for (size_t i = 0; key == KEY_ONLY && survey_step_at(i); i++) {
+        char *longer = alloc_printf("%s%s %s", help, i ? "," : "", survey_step_name(i));
+        free(help);
+        help = longer;
+    }
+    return help;
+}
+
 static const struct argp argp = {
     .options = options,
     .parser = parse_option,
     .doc = "Measure a machine's caches, memory, locks and storage in under a minute, and say what "
            "the figures mean. It needs no root, and writes to no existing file or device.",
     .children = measure_children,
+    .help_filter = list_steps,
 };
 
 const struct command command_survey = {"survey", "get to know this machine in under a minute",

@@ -1,20 +1,40 @@
 /* Runs the survey's steps in turn, and keeps track of what each gave. */
+#include "probes/survey/survey.h"
+
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "harness/usable.h"
-#include "probes/survey/steps.h"
-#include "result/digest.h"
+#include "machine/limits.h"
 #include "result/set.h"
 
 #define FULL_DEPTH 5
+#define MOST_MEMORY (3 * GIB)
 
-const char *const survey_step_names[] = {"caches",  "tlb",     "mlp", "bandwidth",
-                                         "loaded",  "numa",    "c2c", "locks",
-                                         "storage", "groupby", NULL};
+const struct survey_step *survey_step_at(size_t index)
+{
+    for (const struct module *const *module = modules; *module; module++)
+        for (const struct survey_step *step = (*module)->steps; step && step->name; step++)
+            if (index-- == 0)
+                return step;
+    return NULL;
+}
+
+const char *survey_step_name(size_t index)
+{
+    return survey_step_at(index) ? survey_step_at(index)->name : NULL;
+}
+
+bool survey_includes(const struct survey *survey, const char *step)
+{
+    for (size_t i = 0; survey_step_at(i); i++)
+        if (strcmp(survey_step_name(i), step) == 0)
+            return !survey->settings->left_out[i];
+    return false;
+}
 
 static bool is_writable_folder(const char *path)
 {
@@ -46,31 +66,6 @@ int survey_check(const struct survey_settings *settings, struct error *err)
         directory, S_ISDIR(status.st_mode) ? "cannot be written to" : "is not a folder");
 }
 
-static const struct result *find(const struct survey *survey, enum survey_step step,
-                                 const char *prefix, bool last)
-{
-    const struct result *found = NULL;
-    for (size_t i = survey->spans[step].first; i < survey->spans[step].end; i++) {
-        const struct result *result = survey->bench->document->results[i];
-        if ((last || !found) && text_starts_with(result->name, prefix) && result_ok(result) &&
-            !result->partial)
-            found = result;
-    }
-    return found;
-}
-
-const struct result *survey_first(const struct survey *survey, enum survey_step step,
-                                  const char *prefix)
-{
-    return find(survey, step, prefix, false);
-}
-
-const struct result *survey_last(const struct survey *survey, enum survey_step step,
-                                 const char *prefix)
-{
-    return find(survey, step, prefix, true);
-}
-
 /* The plans report their own progress, from 0 to 1 and perhaps several times over. */
 static struct {
     void (*show)(const char *what, double done);
@@ -86,56 +81,114 @@ static void show_overall(const char *what, double done)
 static double chosen_seconds(const struct survey_settings *settings)
 {
     double seconds = 0;
-    for (int i = 0; i < SURVEY_STEPS; i++)
-        seconds += settings->left_out[i] ? 0 : survey_steps[i].seconds;
+    for (size_t i = 0; survey_step_at(i); i++)
+        seconds += settings->left_out[i] ? 0 : survey_step_at(i)->seconds;
     return seconds;
+}
+
+/* Gives the step's results in a document of their own, and in `err` the reason if it failed. */
+static struct document *run_step(struct survey *survey, const struct survey_step *step,
+                                 struct error *err)
+{
+    struct document *results = survey->bench->document = document_new(NULL, 0);
+    json_object_update(results->machine, survey->document->machine);
+    survey->step = step;
+    survey->seconds = step->seconds * survey->depth;
+    int status =
+        step->run ? step->run(survey, err) : survey_command(survey, 1, err, "%s", step->command);
+    if (status < 0 && !interrupted())
+        digest_add_skipped(survey->document, step->name, err->message);
+    survey->bench->document = survey->document;
+    return results;
+}
+
+/* Moves the results to the survey's document, and frees theirs. */
+static void conclude_step(struct survey *survey, const struct survey_step *step,
+                          struct document *results)
+{
+    size_t sound = 0;
+    for (size_t i = 0; i < results->result_count; i++) {
+        document_append(survey->document, results->results[i]);
+        if (result_ok(results->results[i]) && !results->results[i]->partial)
+            results->results[sound++] = results->results[i];
+    }
+    if (sound && step->conclude)
+        step->conclude(survey, (struct result_run){survey->document, results->results, sound});
+    results->result_count = 0;
+    document_free(results);
 }
 
 /* Leaves in `err` the reason of the last step that was skipped. */
 static void run_steps(struct survey *survey, struct error *err)
 {
-    struct document *document = survey->bench->document;
-    for (int i = 0; i < SURVEY_STEPS && !interrupted(); i++) {
+    const struct survey_step *step;
+    for (size_t i = 0; (step = survey_step_at(i)) && !interrupted(); i++) {
         if (survey->settings->left_out[i])
             continue;
         overall.step_start += overall.step_share;
-        overall.step_share = survey_steps[i].seconds / chosen_seconds(survey->settings);
-        survey->seconds = survey_steps[i].seconds * survey->depth;
-        survey->spans[i].first = document->result_count;
-        if (survey_steps[i].run(survey, err) < 0 && !interrupted())
-            digest_add_skipped(document, survey_step_names[i], err->message);
-        document_close_set(document, NULL);
-        survey->spans[i].end = document->result_count;
+        overall.step_share = step->seconds / chosen_seconds(survey->settings);
+        int scratch_fd = -1;
+        survey->bench->kept_scratch_fd = &scratch_fd;
+        conclude_step(survey, step, run_step(survey, step, err));
+        survey->bench->kept_scratch_fd = NULL;
+        if (scratch_fd >= 0)
+            close(scratch_fd);
     }
+}
+
+static void find_disturbance(struct document *document)
+{
+    const json_t *key_numbers = json_object_get(document->extra, "summary");
+    const struct result *result, *first = NULL;
+    const char *metric = NULL;
+    size_t disturbed = 0, count = json_array_size(key_numbers);
+    for (size_t i = 0; i < count; i++) {
+        const struct number *number =
+            digest_cited(document, json_array_get(key_numbers, i), &result);
+        if (number && result_disturbance(result) && !disturbed++) {
+            first = result;
+            metric = number->name;
+        }
+    }
+    if (!first || 4 * disturbed < count)
+        return;
+    digest_add_finding(document, "disturbed", first, metric,
+                       "Other work took CPU time during %zu of these %zu figures, so they show "
+                       "a busy machine. mb doctor may say why.",
+                       disturbed, count);
+    /* It goes first, since it qualifies all the others. */
+    json_t *findings = json_object_get(document->extra, "findings");
+    json_array_insert(findings, 0, json_array_get(findings, json_array_size(findings) - 1));
+    json_array_remove(findings, json_array_size(findings) - 1);
 }
 
 int survey_run(struct bench *bench, const struct run_options *options,
                const struct survey_settings *settings, struct error *err)
 {
     struct survey survey = {bench,
+                            bench->document,
                             settings,
                             *options,
-                            options->threads,
                             scratch_folder(settings),
+                            settings->full,
                             settings->full ? FULL_DEPTH : 1};
     if (options->timeout_s > 0)
         survey.depth = options->timeout_s / chosen_seconds(settings);
+    survey.options.timeout_s = 0;
     struct usable usable;
     if (usable_find(&bench->topology, options, &usable, err) < 0)
         return -1;
     free(usable.cpus);
-    if (survey.most_threads >= usable.cores)
-        survey.most_threads = 0;
-    survey.options.threads = 0;
-    survey.options.timeout_s = 0;
+    if (options->threads >= usable.cores)
+        survey.options.threads = 0;
+    /* A survey is a guest on a machine that may have other work, so it takes at most half. */
+    uint64_t half = limits_memory_available() / 2;
+    bench->memory_budget = half < MOST_MEMORY || settings->full ? half : MOST_MEMORY;
     digest_open(bench->document);
     overall.show = bench->progress;
     bench->progress = overall.show ? show_overall : NULL;
     run_steps(&survey, err);
     bench->progress = overall.show;
-    if (!bench->document->result_count && !interrupted())
-        return -1;
-    survey_add_key_numbers(&survey);
-    survey_add_findings(&survey);
-    return 0;
+    find_disturbance(bench->document);
+    return bench->document->result_count || interrupted() ? 0 : -1;
 }

@@ -1,23 +1,14 @@
-/* The survey: a chosen set of the other plans, and what their results say about the machine. */
+/* The survey: the steps that the modules offer, and what their results say about the machine. */
 #ifndef MB_PROBES_SURVEY_SURVEY_H
 #define MB_PROBES_SURVEY_SURVEY_H
 
-#include "harness/runner.h"
+#include "probes/survey/steps.h"
 
-enum survey_step {
-    SURVEY_CACHES,
-    SURVEY_TLB,
-    SURVEY_MLP,
-    SURVEY_BANDWIDTH,
-    SURVEY_LOADED,
-    SURVEY_NUMA,
-    SURVEY_C2C,
-    SURVEY_LOCKS,
-    SURVEY_STORAGE,
-    SURVEY_GROUPBY,
-    SURVEY_STEPS
-};
-extern const char *const survey_step_names[]; /* ends with NULL */
+#define MOST_SURVEY_STEPS 64
+
+/* The steps of all modules, in the order in which they run; NULL past the last. */
+const struct survey_step *survey_step_at(size_t index);
+const char *survey_step_name(size_t index);
 
 /* All zeros is the default. */
 struct survey_settings {
@@ -25,7 +16,7 @@ struct survey_settings {
      * be written to. */
     const char *directory;
     bool full;
-    bool left_out[SURVEY_STEPS];
+    bool left_out[MOST_SURVEY_STEPS];
 };
 
 int survey_check(const struct survey_settings *settings, struct error *err);

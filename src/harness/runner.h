@@ -16,6 +16,9 @@ struct bench {
     enum counter_policy counter_policy;
     struct timeline *timeline; /* NULL without --monitor */
     struct document *document;
+    uint64_t memory_budget; /* plans shrink their default sizes to fit this; 0 for no limit */
+    /* Optional: holds a filled scratch file from one plan to the next, and -1 before the first. */
+    int *kept_scratch_fd;
     /* Called between timed regions only; may be NULL. `done` is 0 to 1, or NaN when unknown. */
     void (*progress)(const char *what, double done);
 };

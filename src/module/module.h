@@ -37,6 +37,8 @@ struct module {
     void (*html)(struct page *page, struct entries results);
     const struct curve_kind *curves;
     const struct matrix_kind *matrices;
+
+    const struct survey_step *steps; /* see probes/survey/steps.h */
 };
 
 extern const struct module *const modules[]; /* ends with NULL */
