@@ -15,6 +15,11 @@ int event_from_libpfm(const char *name, struct event *event, struct error *err)
     int status = pfm_initialize();
     if (status == PFM_SUCCESS)
         status = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
+    if (status == PFM_ERR_NOTSUPP && pfm_find_event(name) >= 0)
+        return error_set(err, ERR_MACHINE,
+                         "libpfm4 knows this event, but cannot encode it unless it can read "
+                         "/proc/sys/kernel and its PMU in /sys/bus/event_source/devices; mount "
+                         "/proc and /sys, or give the raw code as rNNNN");
     if (status != PFM_SUCCESS)
         return error_set(err, ERR_INPUT, "%s", pfm_strerror(status));
     event->type = attr.type;

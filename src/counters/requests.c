@@ -155,6 +155,8 @@ static int put_foreign_event(const struct lookup *lookup, struct error *err)
         put_anywhere(lookup, event, false);
         return 0;
     }
+    if (error && err->kind == ERR_MACHINE)
+        return -1;
     /* Tracepoints are in lower case, and libpfm4's names mostly are not. */
     if (error == ENOENT || (error && lookup->name[0] >= 'A' && lookup->name[0] <= 'Z'))
         return refuse_unknown(lookup, err);

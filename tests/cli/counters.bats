@@ -227,3 +227,15 @@ PASSES=(lock --mode atomic --threads 1 --count 2000)
     faked_json stat --events spr::TOPDOWN:BACKEND_BOUND_SLOTS -- true
     counters '.["spr::TOPDOWN:BACKEND_BOUND_SLOTS"] | is(777)'
 }
+
+@test "a name that libpfm4 knows but cannot encode is not called unknown" {
+    [[ $(uname -m) == x86_64 ]] || skip "libpfm4 has x86 tables only on x86"
+    need_plain_build
+    need_root
+    unshare --mount true 2>/dev/null || skip "needs a mount namespace"
+    # Every version of libpfm4 needs this folder. Newer ones need the PMUs' folder in /sys too.
+    run -3 env LIBPFM_FORCE_PMU=amd64_fam17h_zen2 unshare --mount sh -c \
+        'mount -t tmpfs none /proc/sys/kernel && exec "$@"' sh \
+        "$MB" stat --events RETIRED_BRANCH_INSTRUCTIONS -- true
+    says "$output" "libpfm4 knows this event" "mount /proc and /sys"
+}

@@ -27,7 +27,7 @@ fake_x86() {
 # fake_pmu NAME FILE=TEXT...: files of that PMU's folder in sysfs.
 fake_pmu() {
     local file
-    for file in "${@:2}"; do
+    for file in perf_event_mux_interval_ms=4 "${@:2}"; do
         fake_file "sys/bus/event_source/devices/$1/${file%%=*}" "${file#*=}"
     done
 }

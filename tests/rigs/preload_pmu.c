@@ -73,7 +73,7 @@ static const char *redirect(const char *path, char *buffer)
 {
     bool kernel_file = strncmp(path, "/proc/", 6) == 0 || strncmp(path, "/sys/", 5) == 0;
     in_machine(path, buffer);
-    if (strncmp(path, PMUS, strlen(PMUS)) == 0 || (kernel_file && access(buffer, F_OK) == 0))
+    if (strncmp(path, PMUS, strlen(PMUS)) == 0 || (kernel_file && REAL(access)(buffer, F_OK) == 0))
         return buffer;
     return path;
 }
@@ -92,6 +92,19 @@ int open(const char *path, int flags, ...)
     mode_t mode = va_arg(args, mode_t);
     va_end(args);
     return REAL(open)(redirect(path, buffer), flags, mode);
+}
+
+/* Newer versions of libpfm4 list the PMUs, and give up if one that they saw has no type. */
+DIR *opendir(const char *path)
+{
+    char buffer[PATH_MAX];
+    return REAL(opendir)(redirect(path, buffer));
+}
+
+int access(const char *path, int mode)
+{
+    char buffer[PATH_MAX];
+    return REAL(access)(redirect(path, buffer), mode);
 }
 
 int scandir(const char *path, struct dirent ***list, int (*keep)(const struct dirent *),
