@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/random.h"
 #include "cmd/cli/cli.h"
+#include "cmd/cli/expect.h"
 #include "cmd/cli/verdicts.h"
 #include "compare/baseline.h"
 #include "compare/judge.h"
@@ -228,6 +229,9 @@ static int compare_commands(struct settings *settings)
 {
     struct error err = {0};
     struct pairs *pairs = &settings->pairs;
+    for (size_t i = 0; i < settings->criteria.expectation_count; i++)
+        if (expect_check_spelling(settings->criteria.expectations[i], pairs->events, &err) < 0)
+            return cli_fail(&err);
     pairs->is_settled = is_settled;
     pairs->context = &settings->criteria;
     pairs->progress = settings->output.quiet ? NULL : output_progress;

@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cmd/cli/cli.h"
+#include "cmd/cli/expect.h"
 #include "cmd/cli/output.h"
 #include "harness/spec.h"
 #include "process/rounds.h"
@@ -155,7 +156,7 @@ static int run(int argc, char **argv)
     int code =
         suite_load(settings.suite, measuring_command_names, &suite, &err) < 0 ? cli_fail(&err) : 0;
     interrupt_catch();
-    if (code == 0 && suite_check(&suite, &err) < 0)
+    if (code == 0 && (expect_check_suite(&suite, &err) < 0 || suite_check(&suite, &err) < 0))
         code = cli_fail(&err);
     if (code == 0 && !settings.dry_run)
         code = run_and_emit(&settings, &suite);

@@ -116,3 +116,27 @@ third_time() {
     mb_json run quick --rounds 1
     holds '[.results[].probe] | unique == ["groupby", "lock", "mem"]'
 }
+
+@test "a mistyped metric in --expect is refused before anything runs" {
+    printf '%s\n' 'stat -- touch ran' "mem --rand --expect 'latncy_ns<120'" >suite
+    refuses "the nearest is latency_ns" run suite
+    printf '%s\n' 'stat -- touch ran' "stat --expect 'fairness>0' -- true" >suite
+    refuses "no result has a metric or counter fairness" run suite
+    refuses "the nearest is time_s" compare --exec 'touch ran' --exec 'touch ran' --expect 'tiem_s<1'
+    [[ ! -e ran ]]
+}
+
+@test "--expect takes the name of every metric and counter that a command reports" {
+    local line name
+    for line in 'mem --rand --size 64K -t 0.01' 'mem --seq --size 64K -t 0.01' 'lock -C 1 -t 0.02' \
+        'io . --size 1M --rwmix 0.5 -t 0.02' 'groupby --rows 1K' 'join --rows 1K' 'stat true'; do
+        read -ra words <<<"$line"
+        mb "${words[0]}" -q --json "${words[@]:1}" >out.json
+        printf %s "${words[0]}" >suite
+        for name in $(jq -r '[.results[] | .metrics, .counters | keys[]] | unique[]' out.json); do
+            printf " --expect '%s>0'" "$name" >>suite
+        done
+        echo " ${words[*]:1}" >>suite
+        mb run --dry-run -q suite
+    done
+}
