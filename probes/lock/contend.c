@@ -48,6 +48,7 @@ static int contend_attach(struct worker *w, struct error *err)
                            .shared = &contest->shared,
                            .own_count = &contest->own_counts[w->index * contest->count_pitch],
                            .rng = rng_seeded(w->job->spec->options.seed, w->index),
+                           .threads_on_cpu = w->seat->threads_on_cpu,
                            .work = 1};
     return 0;
 }
@@ -73,10 +74,12 @@ static void contend_reset(struct worker *w)
 static int contend_run(struct worker *w, struct error *err)
 {
     uint64_t batch = 1, now = w->start_ns;
+    /* It would only lengthen the queue of those that are trying to finish. */
+    if (now >= w->deadline_ns)
+        return 0;
     do {
         uint64_t before = now, left = w->quota - w->tally.ops, count = batch < left ? batch : left;
-        contender_run(w->state, count);
-        w->tally.ops += count;
+        w->tally.ops += contender_run(w->state, count);
         now = clock_ns();
         if (now - before < BATCH_NS)
             batch *= 2;
@@ -124,8 +127,17 @@ static void contend_report(const struct sample *sample, struct numbers *metrics)
     const struct job *job = sample->job;
     const struct contest *contest = job->state;
     /* With a deadline the times are equal and the counts differ; with a count, the reverse. */
-    for (unsigned i = 0; i < job->worker_count; i++)
-        contest->rates[i] = (double)job->workers[i].tally.ops / (double)job->workers[i].elapsed_ns;
+    unsigned idle = 0;
+    for (unsigned i = 0; i < job->worker_count; i++) {
+        const struct worker *w = &job->workers[i];
+        idle += w->start_ns >= w->deadline_ns;
+        contest->rates[i] = w->tally.ops ? (double)w->tally.ops / (double)w->elapsed_ns : 0;
+    }
+    if (idle > 0)
+        result_warn(job->result, "idle_threads",
+                    "%u of the %u threads got no turn on their CPU before a sample ended, so fewer "
+                    "contended than were asked for; use fewer threads, or a longer --timeout",
+                    idle, job->worker_count);
     numbers_sample(metrics, &latency_ns, sample->thread_ns / (double)sample->tally.ops);
     numbers_sample(metrics, &ops_per_s, (double)sample->tally.ops / sample->wall_ns * 1e9);
     numbers_sample(metrics, &fairness, contend_fairness(contest->rates, job->worker_count));

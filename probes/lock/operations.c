@@ -65,12 +65,14 @@ static inline void with_mutex(struct contender *c)
 static inline void with_ticket(struct contender *c)
 {
     unsigned mine = atomic_fetch_add_explicit(&c->shared->ticket.next, 1, memory_order_relaxed);
-    for (unsigned spins = 1;
-         atomic_load_explicit(&c->shared->ticket.serving, memory_order_acquire) != mine; spins++) {
-        /* When the thread whose turn it is waits for this CPU, spinning costs a time slice a turn.
-         */
-        if (spins % SPINS_BEFORE_YIELD == 0)
+    for (unsigned spins = 0;
+         atomic_load_explicit(&c->shared->ticket.serving, memory_order_acquire) != mine;) {
+        /* The thread whose turn it is may be waiting for this CPU, behind all the others on it. */
+        if ((spins += c->threads_on_cpu) >= SPINS_BEFORE_YIELD) {
             sched_yield();
+            spins = 0;
+            c->has_yielded = true;
+        }
         cpu_relax();
     }
     raise_count(c);
@@ -134,17 +136,20 @@ static inline void with_nothing(struct contender *c)
 
 /* On local copies, which stay in registers across the barriers. */
 #define LOOP(operation)                                                                            \
-    static void loop_##operation(struct contender *contender, uint64_t count)                      \
+    static uint64_t loop_##operation(struct contender *contender, uint64_t count)                  \
     {                                                                                              \
         const struct contend_config config = *contender->config;                                   \
         struct contender local = *contender;                                                       \
         local.config = &config;                                                                    \
-        for (; count > 0; count--) {                                                               \
+        local.has_yielded = false;                                                                 \
+        uint64_t left = count;                                                                     \
+        for (; left > 0 && !local.has_yielded; left--) {                                           \
             operation(&local);                                                                     \
             local.work = work(local.work, config.noncritical);                                     \
         }                                                                                          \
         local.config = contender->config;                                                          \
         *contender = local;                                                                        \
+        return count - left;                                                                       \
     }
 LOOP(with_spinlock)
 LOOP(with_mutex)
@@ -156,7 +161,7 @@ LOOP(with_fence)
 LOOP(with_own_count)
 LOOP(with_nothing)
 
-static void (*const loops[LOCK_MODE_COUNT])(struct contender *, uint64_t) = {
+static uint64_t (*const loops[LOCK_MODE_COUNT])(struct contender *, uint64_t) = {
     [LOCK_SPINLOCK] = loop_with_spinlock, [LOCK_MUTEX] = loop_with_mutex,
     [LOCK_TICKET] = loop_with_ticket,     [LOCK_RWLOCK] = loop_with_rwlock,
     [LOCK_ATOMIC] = loop_with_atomic,     [LOCK_CAS] = loop_with_cas,
@@ -164,9 +169,9 @@ static void (*const loops[LOCK_MODE_COUNT])(struct contender *, uint64_t) = {
     [LOCK_PADDED] = loop_with_own_count,
 };
 
-void contender_run(struct contender *contender, uint64_t count)
+uint64_t contender_run(struct contender *contender, uint64_t count)
 {
-    loops[contender->config->mode](contender, count);
+    return loops[contender->config->mode](contender, count);
 }
 
 void contender_work_alone(struct contender *contender, uint64_t count)

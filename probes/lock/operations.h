@@ -29,14 +29,18 @@ struct contender {
     _Atomic uint64_t *own_count; /* for the modes in which each thread has its own */
     struct rng rng;
     uint64_t work; /* what the arithmetic has come to */
+    unsigned threads_on_cpu;
+    bool has_yielded;
     uint64_t reads, torn_reads;
 };
 
 void contended_init(struct contended *shared, enum lock_mode mode);
 void contended_destroy(struct contended *shared, enum lock_mode mode);
 
-/* Does the mode's operation `count` times. All but reads of a rwlock add one to a count. */
-void contender_run(struct contender *contender, uint64_t count);
+/* Does the mode's operation up to `count` times, and returns how often. It stops early after one
+ * for which it gave up its CPU, since those are slower by far. All but reads of a rwlock add one to
+ * a count. */
+uint64_t contender_run(struct contender *contender, uint64_t count);
 /* The same arithmetic with no operation. */
 void contender_work_alone(struct contender *contender, uint64_t count);
 

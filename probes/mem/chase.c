@@ -179,7 +179,8 @@ static void keep_cursors(struct chaser *chaser, void *const *cursors)
 static void warm_caches(const struct worker *w, struct chaser *chaser)
 {
     const struct chase_config *config = chaser->config;
-    uint64_t wanted = warming_loads(w->job->topology, &config->shape);
+    /* Threads on one CPU fill the same caches, so each does its part. */
+    uint64_t wanted = warming_loads(w->job->topology, &config->shape) / w->seat->threads_on_cpu;
     uint64_t start = clock_ns();
     void *cursors[MEM_MAX_CHAINS];
     take_cursors(chaser, cursors);
@@ -252,7 +253,9 @@ static void chase_reset(struct worker *w)
     if (may_walk && (!chaser->warm || config->rewarm_s > 0) && !interrupted())
         warm_caches(w, chaser);
     chaser->warm = true;
-    measure_clock_rate(chaser);
+    /* On a crowded CPU this would take longer than the samples. */
+    if (chaser->ghz == 0 || w->seat->threads_on_cpu <= CROWDED_THREADS)
+        measure_clock_rate(chaser);
 }
 
 /* Loads and additions in turn, so that both see the same clock rate, and the best slice of each.

@@ -83,11 +83,23 @@ bool worker_reached_check(struct worker *w, uint64_t now_ns)
     return now_ns < w->deadline_ns && w->tally.ops < w->quota && !worker_stopped(w);
 }
 
+/* Threads that take turns on a CPU start one after another. If each had the whole duration from its
+ * own start, a sample would last that many times as long as was asked. */
+static uint64_t start_of_duration(struct worker *w, const struct assignment *assignment)
+{
+    uint64_t first_ns = 0;
+    if (w->seat->threads_on_cpu <= CROWDED_THREADS || assignment->slices ||
+        atomic_compare_exchange_strong(&w->job->first_start_ns, &first_ns, w->start_ns))
+        return w->start_ns;
+    return first_ns;
+}
+
 static void set_limits(struct worker *w, const struct assignment *assignment)
 {
     bool limited = w->role == ROLE_MEASURED;
-    w->deadline_ns =
-        limited && assignment->duration_ns ? w->start_ns + assignment->duration_ns : UINT64_MAX;
+    w->deadline_ns = limited && assignment->duration_ns
+                         ? start_of_duration(w, assignment) + assignment->duration_ns
+                         : UINT64_MAX;
     w->quota = limited && assignment->count ? assignment->count : UINT64_MAX;
     if (w->quota != UINT64_MAX && assignment->slices) {
         unsigned sharers = w->job->worker_count - w->job->spec->load_threads;

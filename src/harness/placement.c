@@ -179,6 +179,9 @@ int placement_plan(const struct topology *topology, const struct run_options *op
     for (unsigned i = 0; !result && i < threads; i++)
         if (placement->seats[i].cpu == UNSEATED)
             seat_thread(&s, i);
+    for (unsigned i = 0; !result && i < threads; i++)
+        placement->seats[i].threads_on_cpu =
+            s.on_cpu[topology_cpu(topology, placement->seats[i].cpu) - topology->cpus];
     free(s.on_cpu);
     free(s.on_core);
     free(s.candidates.ids);

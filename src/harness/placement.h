@@ -9,7 +9,8 @@
 
 struct seat {
     unsigned cpu;
-    struct id_list nodes; /* empty unless --affinity names them */
+    unsigned threads_on_cpu; /* this one included */
+    struct id_list nodes;    /* empty unless --affinity names them */
 };
 
 struct placement {

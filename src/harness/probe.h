@@ -16,6 +16,8 @@
 
 #define MAX_PHASES 8
 #define TALLY_EXTRAS 8
+/* A CPU with more threads than this is crowded, and they share one deadline. */
+#define CROWDED_THREADS 2
 
 /* The runner zeroes it before each sample, not between phases. */
 struct tally {
@@ -36,7 +38,8 @@ struct worker {
     unsigned index;
     enum role role;
     /* When this phase began here; when it must end (UINT64_MAX: never); and this thread's share of
-     * the spec's count (UINT64_MAX: no limit). */
+     * the spec's count (UINT64_MAX: no limit). A thread that has waited for a crowded CPU may begin
+     * after its deadline. */
     uint64_t start_ns, deadline_ns, quota;
     /* After a sample, for report: how long this thread ran, setup phases aside. */
     uint64_t elapsed_ns;
@@ -68,6 +71,7 @@ struct job {
     unsigned sample_index;                          /* also the number of samples kept so far */
     struct sample total;                            /* the sum of those samples */
     _Alignas(FALSE_SHARING_BYTES) atomic_bool stop; /* this phase is over, or a thread failed */
+    _Atomic uint64_t first_start_ns; /* the runner's own: when the first thread began this phase */
 };
 
 struct phase {

@@ -64,6 +64,7 @@ static void line_up(struct worker *w)
     barrier_wait(&team->between_phases);
     if (w->index == 0) {
         barrier_mend(&team->within_phase);
+        atomic_store(&w->job->first_start_ns, 0);
         atomic_store(&team->measuring, w->job->worker_count - w->job->spec->load_threads);
         atomic_store(&w->job->stop, atomic_load(&team->failed));
     }

@@ -219,9 +219,9 @@ int topology_pin(const struct topology *topology, unsigned cpu, struct error *er
     if (topology_check_real(topology, err) < 0)
         return -1;
     hwloc_bitmap_t set = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(set, cpu);
     int status = 0;
-    if (hwloc_set_cpubind(topology->hwloc, set, HWLOC_CPUBIND_THREAD | HWLOC_CPUBIND_STRICT) < 0)
+    if (!set || hwloc_bitmap_only(set, cpu) < 0 ||
+        hwloc_set_cpubind(topology->hwloc, set, HWLOC_CPUBIND_THREAD | HWLOC_CPUBIND_STRICT) < 0)
         status = error_errno(err, ERR_MACHINE, "cannot pin a thread to CPU %u", cpu);
     hwloc_bitmap_free(set);
     return status;
