@@ -9,14 +9,14 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "counters/event_names.h"
+#include "compare/student.h"
 #include "counters/totals.h"
 
 #define NS_PER_MS 1e6
 
 /* A row, and the event of the plan that it counts. */
 struct entry {
-    const struct perf_line *row;
+    const struct perf_row *row;
     struct event *event;
 };
 
@@ -25,127 +25,73 @@ struct entries {
     size_t count;
 };
 
-/* The places that all x86 cores give these terms. Arm has only the first, 16 bits wide. */
-static bool config_of_terms(char *terms, bool x86, uint64_t *config)
+static bool has_count(const struct perf_row *row)
 {
-    static const struct {
-        const char *name;
-        unsigned shift;
-    } fields[] = {{"event", 0}, {"config", 0}, {"umask", 8}, {"edge", 18},
-                  {"any", 21},  {"inv", 23},   {"cmask", 24}};
-    *config = 0;
-    for (char *term; (term = strsep(&terms, ","));) {
-        const char *name = strsep(&term, "=");
-        uint64_t value = term ? strtoull(term, NULL, 0) : 1;
-        size_t i = 0;
-        while (i < COUNT_OF(fields) && strcmp(name, fields[i].name) != 0)
-            i++;
-        if (i == COUNT_OF(fields))
-            return false;
-        *config |= i == 0 && x86 ? (value & 0xff) | value >> 8 << 32 : value << fields[i].shift;
-    }
-    return true;
+    return !isnan(row->count.value) && row->count.running > 0;
 }
 
-/* The index in the family's table, or -1. Takes pmu/ and / off the name. */
-static int find_event(const struct family *family, char *name)
+static char *row_problem(const struct perf_row *row)
 {
-    char *slash = strchr(name, '/');
-    if (slash) {
-        *slash = '\0';
-        bool ours = strcmp(name, "cpu") == 0 || text_starts_with(name, "armv") ||
-                    (text_starts_with(name, "cpu_") &&
-                     strcmp(name, family->hybrid_pmu ? family->hybrid_pmu : "cpu_core") == 0);
-        if (!ours)
-            return -1;
-        name = slash + 1;
-        name[strcspn(name, "/:")] = '\0';
-    }
-    const struct family_event *named = family_event_named(family, name), *event;
-    uint64_t config = 0;
-    bool raw = !named && (event_parse_raw(name, &config) ||
-                          (slash && config_of_terms(name, family->vendor, &config)));
-    for (int i = 0; (event = family_event_at(family, (size_t)i)); i++)
-        if (event == named || (raw && event->config == config && !(event->traits & EVENT_GENERIC)))
-            return i;
-    return -1;
-}
-
-/* Hybrid CPUs put the mode inside the slashes, as in cpu_core/cycles:u/. */
-static enum scope cut_scope(char *name)
-{
-    enum scope scope = SCOPE_BOTH;
-    if (!event_cut_scope(name, &scope) && text_ends_with(name, "/")) {
-        name[strlen(name) - 1] = '\0';
-        event_cut_scope(name, &scope);
-    }
-    return scope;
-}
-
-bool perf_event_is_known(const struct family *family, const char *name)
-{
-    char *bare = alloc_string(name);
-    cut_scope(bare);
-    bool known = kernel_event_named(bare) || find_event(family, bare) >= 0;
-    free(bare);
-    return known;
-}
-
-static char *row_problem(const struct perf_line *row)
-{
-    if (!isnan(row->value) && row->running > 0)
+    if (has_count(row))
         return NULL;
-    return alloc_printf("perf says <not %s>", row->unsupported ? "supported" : "counted");
+    return alloc_printf("perf says <not %s>", row->line.unsupported ? "supported" : "counted");
+}
+
+static enum scope scope_of(const struct perf_row *row)
+{
+    unsigned modes = row->name.modes;
+    return !(modes & MODES_USER) ? SCOPE_KERNEL : modes & MODES_KERNEL ? SCOPE_BOTH : SCOPE_USER;
 }
 
 /* The first row with a count speaks for an event. A row in another mode is another event. */
-static bool adopt(struct event *event, const struct perf_line *row, enum scope scope)
+static bool adopt(struct event *event, const struct perf_row *row)
 {
     if (!event->problem)
-        return event->scope == scope && !isnan(row->value) && row->running > 0;
+        return event->scope == scope_of(row) && has_count(row);
     free(event->problem);
-    event->scope = scope;
-    event->problem = scope == SCOPE_USER && (event->traits & EVENT_KERNEL_ONLY)
+    event->scope = scope_of(row);
+    event->problem = event->scope == SCOPE_USER && (event->traits & EVENT_KERNEL_ONLY)
                          ? alloc_string("perf counted user mode alone, where it reads a false 0")
                          : row_problem(row);
     return !event->problem;
 }
 
-static void add_request(struct counter_plan *plan, const struct perf_line *row, struct event *event)
+static struct event *software_event(struct counter_plan *plan, const struct perf_row *row)
 {
-    for (size_t i = 0; i < plan->request_count; i++)
-        if (strcmp(plan->requests[i].name, row->name) == 0)
-            return;
-    if (catalog_index(row->name) >= 0)
-        return;
-    const char *unit = strcmp(row->unit, "msec") == 0 ? "ns" : *row->unit ? row->unit : "count";
-    APPEND(plan->requests, plan->request_count,
-           (struct request){alloc_string(row->name), unit, .elsewhere = event, .software = -1});
+    for (int i = 0; i < SOFTWARE_COUNT && !row->name.pmu[0]; i++)
+        if (strcmp(row->name.event, plan->software[i].name) == 0)
+            return &plan->software[i];
+    return NULL;
 }
 
-/* Sorts a row among the core's events or the others. All but the kernel's four are also reported
- * under perf's name. */
-static void sort_row(struct counter_plan *plan, const struct perf_line *row,
-                     struct entries *on_core, struct entries *others)
+/* Gives a row to the event that it counts, if that is the core's or one of the kernel's four. */
+static void sort_row(struct counter_plan *plan, const struct perf_row *row, struct entries *on_core,
+                     struct entries *others)
 {
-    char name[sizeof(row->name)];
-    memcpy(name, row->name, sizeof(name));
-    enum scope scope = cut_scope(name);
-    const struct kernel_event *known = kernel_event_named(name);
-    for (int i = 0; known && i < SOFTWARE_COUNT; i++) {
-        if (strcmp(known->name, plan->software[i].name) != 0)
-            continue;
-        if (plan->software[i].problem && adopt(&plan->software[i], row, scope))
-            APPEND(others->items, others->count, (struct entry){row, &plan->software[i]});
-        return;
-    }
-    int index = find_event(plan->cores->family, name);
-    if (index >= 0 && adopt(&plan->cores->events[index], row, scope))
+    struct event *software = software_event(plan, row);
+    int index = perf_event_find(plan->cores->family, row->name);
+    if (software && software->problem && adopt(software, row))
+        APPEND(others->items, others->count, (struct entry){row, software});
+    else if (index >= 0 && adopt(&plan->cores->events[index], row))
         APPEND(on_core->items, on_core->count, (struct entry){row, &plan->cores->events[index]});
+}
+
+/* Every event but the kernel's four is also reported under perf's name, as perf printed it. */
+static void add_request(struct counter_plan *plan, const struct perf_row *row,
+                        struct entries *others)
+{
+    const struct perf_line *line = &row->line;
+    for (size_t i = 0; i < plan->request_count; i++)
+        if (strcmp(plan->requests[i].name, line->name) == 0)
+            return;
+    if (catalog_index(line->name) >= 0 || software_event(plan, row))
+        return;
     struct event *event =
-        plan_own_event(plan, (struct event){.scope = scope, .problem = row_problem(row)});
+        plan_own_event(plan, (struct event){.scope = scope_of(row), .problem = row_problem(row)});
     APPEND(others->items, others->count, (struct entry){row, event});
-    add_request(plan, row, event);
+    const char *unit = strcmp(line->unit, "msec") == 0 ? "ns" : *line->unit ? line->unit : "count";
+    APPEND(plan->requests, plan->request_count,
+           (struct request){alloc_string(line->name), unit, .elsewhere = event, .software = -1});
 }
 
 static unsigned ratios_within(const struct core *core, const struct entry *entries, size_t count)
@@ -169,12 +115,14 @@ static unsigned ratios_within(const struct core *core, const struct entry *entri
 static unsigned boundary_score(const struct core *core, const struct entry *entries, size_t count,
                                size_t at)
 {
-    const struct perf_line *before = entries[at - 1].row, *after = entries[at].row;
+    const struct perf_row *before = entries[at - 1].row, *after = entries[at].row;
     size_t rest = count - at < GROUP_EVENTS ? count - at : GROUP_EVENTS;
-    bool times_differ = before->running != after->running || before->run_ns != after->run_ns;
+    bool times_differ = before->count.running != after->count.running ||
+                        before->count.run_ns != after->count.run_ns;
     unsigned left = ratios_within(core, entries, at),
              right = ratios_within(core, entries + at, rest);
-    return 1000U * times_differ + 100U * (left && right) + 2 * (left + right) + after->has_metric;
+    return 1000U * times_differ + 100U * (left && right) + 2 * (left + right) +
+           after->line.has_metric;
 }
 
 /* An event that comes again is in a new group, which starts somewhere after its last row. */
@@ -207,37 +155,134 @@ static void add_groups(struct counter_plan *plan, struct entries on_core, struct
     plan_number_readings(plan);
 }
 
-/* perf prints counts that it has scaled, so that is undone here and done again by the figures. */
-static void fill_readings(struct reading *readings, struct entries entries)
+/* perf prints counts that it has scaled, so that is undone here and done again by the figures. The
+ * counts of the event `raised`, or of all events if `all`, are raised by their standard error. */
+static void fill_readings(struct reading *readings, struct entries entries,
+                          const struct event *raised, bool all)
 {
     for (size_t i = 0; i < entries.count; i++) {
-        const struct perf_line *row = entries.items[i].row;
-        double count = row->value * (strcmp(row->unit, "msec") == 0 ? NS_PER_MS : 1);
-        readings[i] = (struct reading){count * row->running, 1, row->running, .taken = true};
+        const struct perf_row *row = entries.items[i].row;
+        double count = row->count.value;
+        if (all || entries.items[i].event == raised)
+            count += row->count.error;
+        count *= strcmp(row->line.unit, "msec") == 0 ? NS_PER_MS : 1;
+        readings[i] =
+            (struct reading){count * row->count.running, 1, row->count.running, .taken = true};
     }
 }
 
-void perf_run_report(const struct perf_run *run, const struct family *family, struct result *result)
+void perf_run_set_interval(const struct perf_run *run, struct number *number, double error)
+{
+    double repeats = run->repeats > 1 ? run->repeats : PERF_ASSUMED_REPEATS;
+    double half = student_critical(0.05, repeats - 1) * error;
+    number->aggregate =
+        number->aggregate == AGGREGATE_MEDIAN ? AGGREGATE_POOLED : number->aggregate;
+    number->has_interval = true;
+    number->ci95[0] = fmax(0, number->value - half);
+    number->ci95[1] = number->value + half;
+}
+
+/* A figure's error is the sum of what each of its events' errors does to it, since perf does not
+ * say how they are correlated. */
+static void add_intervals(const struct perf_run *run, struct counter_totals *totals,
+                          struct entries on_core, struct entries others, struct numbers *counters)
+{
+    const struct core *core = totals->plan->cores;
+    double *errors = alloc_zeroed(counters->count, sizeof(*errors));
+    for (unsigned event = 0; event <= core->event_count; event++) {
+        struct numbers raised = {0};
+        fill_readings(totals->readings, on_core, core->events + event, false);
+        fill_readings(totals->readings + on_core.count, others, NULL, event == core->event_count);
+        counter_totals_report(totals, (struct counter_basis){.per_sample = true}, &raised);
+        for (size_t i = 0; i < counters->count; i++)
+            errors[i] += fmax(0, fabs(raised.items[i]->value - counters->items[i]->value));
+        numbers_free(&raised);
+    }
+    for (size_t i = 0; i < counters->count; i++)
+        if (errors[i] > 0)
+            perf_run_set_interval(run, counters->items[i], errors[i]);
+    free(errors);
+}
+
+/* Applies the family's formulas to `chosen`, which it frees, and lists the rows of `listed`. */
+static void report_rows(struct perf_run chosen, const struct perf_run *listed,
+                        const struct family *family, struct numbers *counters)
 {
     struct counter_plan *plan = plan_empty(COUNTERS_AUTO);
     struct core *core = plan_add_core(plan, family, "cpu", PERF_TYPE_RAW);
     struct entries on_core = {0}, others = {0};
+    bool has_errors = false;
     plan->from_file = true;
     for (unsigned i = 0; i < core->event_count; i++)
         core->events[i].problem = alloc_printf("the file has no %s", core->events[i].name);
     for (int i = 0; i < SOFTWARE_COUNT; i++)
         plan->software[i].problem = alloc_string("the file does not have it");
-    for (size_t i = 0; i < run->row_count; i++)
-        sort_row(plan, &run->rows[i], &on_core, &others);
+    perf_run_join_modes(&chosen);
+    for (size_t i = 0; i < chosen.row_count; i++)
+        if (chosen.rows[i].name.modes & (MODES_USER | MODES_KERNEL))
+            sort_row(plan, &chosen.rows[i], &on_core, &others);
+    for (size_t i = 0; i < listed->row_count; i++) {
+        add_request(plan, &listed->rows[i], &others);
+        has_errors |= listed->rows[i].count.error > 0;
+    }
     core_compile(core);
     add_groups(plan, on_core, others);
 
     struct counter_totals *totals = counter_totals_new(plan);
-    fill_readings(totals->readings, on_core);
-    fill_readings(totals->readings + on_core.count, others);
-    counter_totals_report(totals, (struct counter_basis){.per_sample = true}, &result->counters);
+    fill_readings(totals->readings, on_core, NULL, false);
+    fill_readings(totals->readings + on_core.count, others, NULL, false);
+    counter_totals_report(totals, (struct counter_basis){.per_sample = true}, counters);
+    if (has_errors)
+        add_intervals(listed, totals, on_core, others, counters);
     counter_totals_free(totals);
     counter_plan_free(plan);
     free(on_core.items);
     free(others.items);
+    free(chosen.rows);
+}
+
+/* The PMU of the kind of core that the family's formulas are for. */
+static const char *own_pmu(const struct perf_run *run, const struct family *family)
+{
+    for (size_t i = 0; i < run->row_count; i++)
+        if (run->rows[i].name.on_core && !text_starts_with(run->rows[i].name.pmu, "cpu_"))
+            return run->rows[i].name.pmu;
+    return family->hybrid_pmu ? family->hybrid_pmu : "cpu_core";
+}
+
+/* Counts add up over the kinds of core. Shares of pipeline slots do not, as the kinds differ in
+ * width, so those stay the shares of the family's own kind. */
+void perf_run_report(const struct perf_run *run, const struct family *family, struct result *result)
+{
+    struct perf_run own = {0}, all = {0};
+    const char *pmu = own_pmu(run, family);
+    bool has_other_kinds = false;
+    for (size_t i = 0; i < run->row_count; i++) {
+        struct perf_row row = run->rows[i];
+        if (!row.name.on_core || strcmp(row.name.pmu, pmu) == 0)
+            APPEND(own.rows, own.row_count, row);
+        else
+            has_other_kinds = true;
+        if (row.name.on_core) {
+            row.count = row.all_kinds;
+            row.name.pmu[0] = '\0';
+        }
+        if (!row.name.pmu[0] && (row.name.on_core || row.name.generic) && has_count(&row))
+            APPEND(all.rows, all.row_count, row);
+    }
+    struct numbers *counters = &result->counters, sums = {0};
+    report_rows(own, run, family, counters);
+    if (has_other_kinds)
+        report_rows(all, run, family, &sums);
+    else
+        free(all.rows);
+    for (int i = 0; has_other_kinds && i < CATALOG_SIZE; i++) {
+        const struct number *sum = numbers_find(&sums, catalog[i].metric.name);
+        struct number *part = numbers_find(counters, catalog[i].metric.name);
+        if (number_available(sum) && !metric_is_share(&catalog[i].metric))
+            numbers_copy(counters, sum);
+        else if (number_available(part))
+            number_set_estimated(part, "it covers only one kind of core, %s", pmu);
+    }
+    numbers_free(&sums);
 }

@@ -26,13 +26,17 @@ SAMPLES=$ROOT/tests/samples/perf
     need_plain_build
     cd "$BATS_TEST_TMPDIR"
     perf stat -e page-faults true 2>/dev/null || skip "needs perf, and the right to use it"
-    for form in "-B" "-x," "-x; -r2" "-j" "-I10 -x," "-I10"; do
+    for form in "-B" "-x," "-x; -r2" "-j" "-I10 -x," "-I10" "-I10 --summary" "-I10 --summary -x:" "-r2 --table"; do
         # shellcheck disable=SC2086 # a form is several words
         perf stat $form -o saved -e task-clock,page-faults -- "$RIGS/known_work" faults 2000 naps 50 faults 2000 ||
-            [[ $form == -j ]]
+            [[ $form == -j || $form == *summary* ]]
         mb_json report --perf saved --cpu zen4
         counters '(.page_faults.value | . >= 4000 and . < 4300) and .task_clock_ns.value > 1e6'
+        holds '.results | length == 1'
     done
+    perf stat -x' ' -o saved -e task-clock,page-faults -- "$RIGS/known_work" faults 2000
+    mb_json report --perf saved --cpu zen4
+    counters '(.page_faults.value | . >= 2000 and . < 2300) and .task_clock_ns.value > 1e5'
 }
 
 @test "a file that is not from perf stat, and a missing family, are refused" {

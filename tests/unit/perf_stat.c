@@ -217,6 +217,193 @@ static void a_damaged_count_is_refused_and_not_left_out_of_a_sum(void **state)
                 300, 0);
 }
 
+struct expectation {
+    const char *cpu, *text, *counter;
+    double value;
+};
+
+static void expect_counters(const struct expectation *cases, size_t count)
+{
+    for (const struct expectation *c = cases; c < cases + count; c++) {
+        struct document *document = parse(c->cpu, c->text);
+        double value = numbers_value(&document->results[0]->counters, c->counter);
+        if (document->result_count != 1 || !(fabs(value - c->value) <= 1e-9 * c->value))
+            fail_msg("%s is %g in %zu results, not %g in one:\n%s", c->counter, value,
+                     document->result_count, c->value, c->text);
+        document_free(document);
+    }
+}
+
+#define TASK " Performance counter stats for './a':\n\n"
+#define SYSTEM " Performance counter stats for 'system wide':\n\n"
+#define SCALED                                                                                     \
+    "  6000  cpu_atom/instructions/  (25.00%)\n  20000  cpu_core/instructions/  (75.00%)\n"
+
+static void kinds_of_core_are_added_up_and_a_tasks_scaling_is_undone(void **state)
+{
+    static const char plain[] = "6000 cpu_atom/instructions/\n20000 cpu_core/instructions/\n"
+                                "3000 cpu_atom/cycles/\n10000 cpu_core/cycles/\n";
+    static const struct expectation cases[] = {
+        {"alderlake-p", plain, "instructions", 26000},
+        {"alderlake-e", plain, "instructions", 26000},
+        {"generic", plain, "ipc", 2},
+        {"generic", "1 cpu_atom/cycles/u\n2 cpu_lowpower/cycles:u/\n4 cpu_core/cycles/u", "cycles",
+         7},
+        {"generic", "1 armv8_cortex_a55/cycles/\n2 armv8_cortex_a76/cycles/\n9 arm_dsu_0/cycles/",
+         "cycles", 3},
+        {"generic", "1 apple_icestorm_pmu/cycles/\n2 apple_firestorm_pmu/cycles/", "cycles", 3},
+        {"generic", "1,,cycles [cpu_atom],9,100.00,,\n2,,cycles [cpu_core],9,100.00,,", "cycles",
+         3},
+        {"generic", TASK SCALED, "instructions", 16500},
+        {"generic", SCALED, "instructions", 16500},
+        {"generic", SYSTEM SCALED, "instructions", 26000},
+        {"generic", TASK "6000 cpu_atom/cycles/ (10.00%)\n20000 cpu_core/cycles/ (40.00%)",
+         "cycles", 17200},
+        {"alderlake-p", TASK "50 cpu_atom/cycles/\n<not counted> cpu_core/cycles/ (0.00%)",
+         "cycles", 50},
+        {"generic", "60,,cpu_atom/cycles/,500,50.00,,\n200,,cpu_core/cycles/,1000,50.00,,",
+         "cycles", 260},
+        {"generic",
+         "1.0  40  cpu_atom/cycles/ (25.00%)\n1.0  80  cpu_core/cycles/ (75.00%)\n"
+         "2.0  <not counted>  cpu_atom/cycles/ (0.00%)\n2.0  100  cpu_core/cycles/",
+         "cycles", 170},
+        {"generic",
+         TASK
+         "6000 cpu_atom/cycles/  # 1.0 GHz\n   # 2.0 x (25.00%)\n20000 cpu_core/cycles/ (75.00%)",
+         "cycles", 16500},
+    };
+    expect_counters(cases, COUNT_OF(cases));
+}
+
+static void every_modifier_is_read_and_modes_are_added_up(void **state)
+{
+    static const struct expectation cases[] = {
+        {"zen4", "1000 cycles:k\n3000 cycles:u", "cycles", 4000},
+        {"zen4", "1000 cycles:k\n3000 cycles:u", "cycles:k", 1000},
+        {"zen4", "1000 cycles:G\n3000 cycles:H", "cycles", 4000},
+        {"zen4", "3000 cycles:u\n1000 cycles:k\n4100 cycles", "cycles", 4100},
+        {"zen4", "3000 cycles:u\n4100 cycles", "cycles", 4100},
+        {"zen4", "3000 cycles:u\n3000 cycles:upp", "cycles", 3000},
+        {"zen4", "1 page-faults:k\n3 page-faults:u", "page_faults", 4},
+        {"zen4", "2.00 msec task-clock:k\n2.00 msec task-clock:u", "task_clock_ns", 2e6},
+        {"generic",
+         "1 cpu_atom/cycles/u\n2 cpu_core/cycles/u\n4 cpu_atom/cycles/k\n8 cpu_core/cycles/k",
+         "cycles", 15},
+        {"zen4", "9,000 cycles:H", "cycles", 9000},
+        {"zen4", "9,000 cycles:ppp", "cycles", 9000},
+        {"zen4", "9,000 cpu/cycles/DG", "cycles", 9000},
+        {"zen4", "9,000 some_pmu/cpu-cycles/", "cycles", 9000},
+    };
+    expect_counters(cases, COUNT_OF(cases));
+}
+
+static void the_layouts_since_linux_3_are_read(void **state)
+{
+    static const struct expectation cases[] = {
+        {"zen4", "   3600.250000 task-clock    #  0.999 CPUs utilized", "task_clock_ns",
+         3600250000},
+        {"zen4", "   3600,250000   task-clock (msec)  #  0,999 CPUs", "task_clock_ns", 3600250000},
+        {"zen4", "  3,600,250,000   task-clock   #  0.999 CPUs utilized", "task_clock_ns",
+         3600250000},
+        {"zen4", "3600.250000,task-clock", "task_clock_ns", 3600250000},
+        {"zen4", "3600,250000,,task-clock,3600250000,100,00", "task_clock_ns", 3600250000},
+        {"zen4", "CPU0,100,cycles,0.10%\nCPU1,200,cycles,0.10%", "cycles", 300},
+        {"zen4", "  300 raw 0x76    #  0.1 GHz   [83.33%]", "cycles", 300},
+        {"zen4", "300  cycles 0.10% 1097441 100.00 40.944 K/sec", "cycles", 300},
+        {"zen4", "1.10 msec task-clock 1097441 100.00 0.672 CPUs utilized", "task_clock_ns",
+         1100000},
+        {"zen4",
+         " 0.1 100  cycles 9 100.00  \n 0.2 <not counted>  cycles 0 100.00  \n 0.3 200  cycles 9 "
+         "100.00  ",
+         "cycles", 300},
+        {"zen4", "300::cycles:u:1097441:100.00::", "cycles", 300},
+        {"zen4",
+         "1.0,CPU0,100,,cycles,9,100.00,,\n1.0,CPU1,200,,cycles,9,100.00,,\n"
+         "CPU0,100,,cycles,9,100.00,,\nCPU1,200,,cycles,9,100.00,,",
+         "cycles", 300},
+        {"zen4",
+         "1.0   100   cycles\n1.5   200   cycles\n" TASK "300 cycles\n1.501 seconds time elapsed",
+         "cycles", 300},
+        {"zen4", "  my app-12    100   cycles\n  my app-13    200   cycles", "cycles", 300},
+    };
+    expect_counters(cases, COUNT_OF(cases));
+    struct document *document = parse("zen4", "  300 cycles  # 0.1 GHz  ( +- 1.00% ) [50.00%]");
+    assert_near(numbers_find(&document->results[0]->counters, "cycles")->running, 0.5, 0);
+    document_free(document);
+    document = parse("zen4", "1.0   100   cycles\n" TASK "300 cycles\n9.0 seconds time elapsed");
+    assert_int_equal(document->result_count, 2);
+    document_free(document);
+}
+
+static void a_prefix_on_every_line_makes_no_difference(void **state)
+{
+    static const char *const prefixes[] = {"> ",
+                                           ">> > ",
+                                           "2026-05-01T12:00:0N.1234567Z ",
+                                           "[12:00:0N] ",
+                                           "web-1  | ",
+                                           "[   N.123456] ",
+                                           "job\tRun perf\t2026-05-01T12:00:0N.1Z ",
+                                           "#12 N.456 ",
+                                           "May  1 12:00:0N db perf[77]: ",
+                                           "\033[32m> \033[0m",
+                                           "remote: ",
+                                           "2026-05-01 12:00:0N,123 INFO "};
+    static const char *const forms[][5] = {
+        {" Performance counter stats for './a':", "  1,000  cycles", "  1,000  cycles",
+         "  2,000  instructions", " 1.5 seconds time elapsed"},
+        {"1.0,400,,cycles,9,100.00,,", "1.0,500,,instructions,9,100.00,,", "",
+         "1.5,600,,cycles,9,100.00,,", "1.5,1500,,instructions,9,100.00,,"},
+        {"  1.0  400  cycles", "  1.0  500  instructions", "", "  1.5  600  cycles",
+         "  1.5  1500  instructions"},
+    };
+    for (size_t i = 0; i < COUNT_OF(prefixes) * COUNT_OF(forms); i++) {
+        char text[1024] = "";
+        for (int line = 0; line < 5; line++) {
+            char *start = text + strlen(text), *digit;
+            snprintf(start, 200, "%s%s\n", prefixes[i / COUNT_OF(forms)],
+                     forms[i % COUNT_OF(forms)][line]);
+            if ((digit = strchr(start, 'N')) && digit[1] != 'F')
+                *digit = (char)('0' + line);
+        }
+        struct document *document = parse("zen4", text);
+        const struct result *result = document->results[0];
+        if (numbers_value(&result->counters, "cycles") != 1000 ||
+            numbers_value(&result->counters, "ipc") != 2 ||
+            numbers_value(&result->metrics, "time_s") != 1.5)
+            fail_msg("misread:\n%s", text);
+        document_free(document);
+    }
+}
+
+#define TWO_TIMES " 1.9 (-0.1) #\n 2.1 (+0.1) ##\n"
+
+static void the_spread_of_repeats_becomes_an_interval(void **state)
+{
+    const double t_of_10_runs = 2.262157, t_of_5_runs = 2.776445;
+    struct document *document = parse(
+        "zen4", " Performance counter stats for './a' (10 runs):\n"
+                " 1000 cycles ( +-  1.00% )\n 2000 instructions  # 2.0 insn per cycle\n"
+                "      # 0.1 stalled cycles per insn ( +-  2.00% )\n" TWO_TIMES TWO_TIMES TWO_TIMES
+                " 2.000 +- 0.100 seconds time elapsed ( +- 5.00% )\n");
+    const struct result *result = document->results[0];
+    const struct number *time = numbers_find(&result->metrics, "time_s");
+    assert_near(time->ci95[0], 2 - 0.1 * t_of_10_runs, 1e-4);
+    assert_int_equal(time->sample_count, 6);
+    assert_near(numbers_find(&result->counters, "cycles")->ci95[1], 1000 + 10 * t_of_10_runs, 1e-2);
+    assert_near(number_spread(numbers_find(&result->counters, "ipc")), 0.03 * t_of_10_runs, 1e-2);
+    document_free(document);
+    static const char *const lines[] = {
+        "1000,,cycles,1.50%,9,100.00,,", "1000,,cycles,1,50%,9,100,00,,",
+        "{\"counter-value\" : \"1000.0\", \"event\" : \"cycles\", \"variance\" : 1.50}"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        document = parse("zen4", lines[i]);
+        assert_near(numbers_find(&document->results[0]->counters, "cycles")->ci95[1],
+                    1000 + 15 * t_of_5_runs, 1e-2);
+        document_free(document);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +414,11 @@ int main(void)
         cmocka_unit_test(top_down_equals_worked_values),
         cmocka_unit_test(dram_fills_are_near_and_far_together),
         cmocka_unit_test(a_damaged_count_is_refused_and_not_left_out_of_a_sum),
+        cmocka_unit_test(kinds_of_core_are_added_up_and_a_tasks_scaling_is_undone),
+        cmocka_unit_test(every_modifier_is_read_and_modes_are_added_up),
+        cmocka_unit_test(the_layouts_since_linux_3_are_read),
+        cmocka_unit_test(a_prefix_on_every_line_makes_no_difference),
+        cmocka_unit_test(the_spread_of_repeats_becomes_an_interval),
         cmocka_unit_test(a_file_past_the_limits_is_refused_by_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
