@@ -57,6 +57,26 @@ print(*tree.parse(sys.argv[1]).getroot().itertext())' "$folder/disk-iops.svg"
     says "${output//$'\xe2\x81\xa0'/}" "$name read" "Disk IOPS · $name"
 }
 
+@test "characters that XML forbids do not reach an SVG" {
+    jq -c '"a\uffff\ufffe\u0001\u000bz" as $name | if .machine then .machine.hostname = $name
+        elif .disk then .disk = {($name): .disk.sda} else . end' "$SAMPLE" >odd.jsonl
+    mb plot -T svg odd.jsonl
+    "$PYTHON" -c 'import sys, xml.etree.ElementTree as tree
+for path in sys.argv[1:]:
+    assert "a\ufffd\ufffd" in "".join(tree.parse(path).getroot().itertext())' ./*.svg
+}
+
+@test "of a thousand short-lived disks the busiest are drawn, and the total has all" {
+    head -1 "$SAMPLE" >many.jsonl
+    # Disk N is there for one second, in which it reads N times.
+    jq -nc 'range(1001) as $s | {elapsed_ns: ($s * 1e9), unix_us: ($s * 1e6),
+        disk: {"d\($s)": [$s, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0], "d\($s + 1)": [range(11) * 0]}}' >>many.jsonl
+    mb plot -T svg --save --plot-read-only many.jsonl
+    says "$(<disk-iops.svg)" "the 16 busiest of 1000 disks"
+    says "$(head -1 disk-iops.dat)" '"d1000 read" "d985 read"' '"d999 read" "total read"'
+    [[ $(awk 'NR == 1000 { print NF, $NF }' disk-iops.dat) == "18 0.5" ]]
+}
+
 @test "a failure leaves earlier charts as they were" {
     echo earlier >cpu.pdf
     run -3 mb plot --with-gnuplot false "$SAMPLE"

@@ -23,10 +23,15 @@ void script_quote(FILE *out, const char *text)
     fputc('"', out);
     for (const char *at = printable; *at; at++) {
         unsigned char c = (unsigned char)*at;
-        if (strchr("\"'`\\@#$;{}", c))
+        /* XML has no way to write U+FFFE or U+FFFF. */
+        if (text_starts_with(at, "\xef\xbf\xbe") || text_starts_with(at, "\xef\xbf\xbf")) {
+            fputs("\ufffd", out);
+            at += 2;
+        } else if (strchr("\"'`\\@#$;{}", c)) {
             fprintf(out, "\\0%03o", c); /* after a 0, gnuplot reads three more digits */
-        else
+        } else {
             fputc(c, out);
+        }
         /* Its SVG passes on these two as they are, and XML gives them a meaning. */
         if (text_starts_with(at, "&#") || text_starts_with(at, "]]>"))
             fputs(WORD_JOINER, out);

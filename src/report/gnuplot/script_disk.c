@@ -5,8 +5,11 @@
 #include "base/alloc.h"
 #include "report/gnuplot/script.h"
 
+#define MOST_DISKS 16 /* each of their lines has its own colour and dashes */
+
 struct disk_chart {
     const char *subject;
+    int ranked_by; /* the read counter by which, with its write counter, the busiest are chosen */
     const char *figures[DIRECTIONS];
     /* The largest unit that the data reaches is used. */
     struct disk_unit {
@@ -40,17 +43,48 @@ static void add_lines(struct disk_lines *lines, const struct script *script,
     }
 }
 
+struct ranked_disk {
+    double work;
+    size_t index;
+};
+
+static int by_index(const void *a, const void *b)
+{
+    size_t first = ((const struct ranked_disk *)a)->index,
+           second = ((const struct ranked_disk *)b)->index;
+    return (first > second) - (first < second);
+}
+
+static int by_most_work(const void *a, const void *b)
+{
+    double first = ((const struct ranked_disk *)a)->work,
+           second = ((const struct ranked_disk *)b)->work;
+    return first == second ? by_index(a, b) : first < second ? 1 : -1;
+}
+
 static void gather_lines(struct disk_lines *lines, const struct script *script,
                          const struct disk_chart *chart)
 {
     const struct devices *disks = &script->source->history->total.of[SUBSYSTEM_DISK];
+    struct ranked_disk *ranked = alloc_zeroed(disks->count + 1, sizeof *ranked);
     for (size_t i = 0; i < disks->count; i++) {
-        if (disk_filter_shows(&script->settings->filter, disks->items[i]) &&
-            figures_device_active(SUBSYSTEM_DISK, disks->items[i])) {
-            add_lines(lines, script, chart, disks->items[i]->name);
-            lines->disks++;
-        }
+        const struct device *disk = disks->items[i];
+        if (!disk_filter_shows(&script->settings->filter, disk) ||
+            !figures_device_active(SUBSYSTEM_DISK, disk))
+            continue;
+        ranked[lines->disks].index = i;
+        for (int d = 0; d < DIRECTIONS; d++)
+            if (!script->settings->hidden[d])
+                ranked[lines->disks].work +=
+                    fmax(0, disk->fields[chart->ranked_by + d * DISK_WRITES].amount);
+        lines->disks++;
     }
+    size_t drawn = lines->disks < MOST_DISKS ? lines->disks : MOST_DISKS;
+    qsort(ranked, lines->disks, sizeof *ranked, by_most_work);
+    qsort(ranked, drawn, sizeof *ranked, by_index);
+    for (size_t i = 0; i < drawn; i++)
+        add_lines(lines, script, chart, disks->items[ranked[i].index]->name);
+    free(ranked);
     lines->first_total = lines->count;
     if (lines->disks != 1)
         add_lines(lines, script, chart, NULL);
@@ -108,7 +142,12 @@ static void draw(const struct script *script, const struct disk_chart *chart)
     script_put_steps(script, lines.values, lines.count);
 
     FILE *out = script->commands;
-    char *title = script_begin(script, chart->subject, 1);
+    char *subject = lines.disks > MOST_DISKS
+                        ? alloc_printf("%s: the %d busiest of %zu disks, and the total of all",
+                                       chart->subject, MOST_DISKS, lines.disks)
+                        : alloc_string(chart->subject);
+    char *title = script_begin(script, subject, 1);
+    free(subject);
     fputs("set title ", out);
     script_quote(out, title);
     fprintf(out, "\nset ylabel '%s'\nset format y '%%.9g'\nset yrange [0:%.9g]\n", unit->label,
@@ -134,6 +173,7 @@ void script_disk_iops(const struct script *script)
 {
     draw(script,
          &(struct disk_chart){"Disk IOPS",
+                              DISK_READS,
                               {"read_iops", "write_iops"},
                               {{"requests a second", 1}, {"thousands of requests a second", 1e3}},
                               script->settings->iops_max});
@@ -142,6 +182,7 @@ void script_disk_iops(const struct script *script)
 void script_disk_throughput(const struct script *script)
 {
     draw(script, &(struct disk_chart){"Disk throughput",
+                                      DISK_READ_SECTORS,
                                       {"read_bytes_per_s", "write_bytes_per_s"},
                                       {{"kB/s", 1e3}, {"MB/s", 1e6}, {"GB/s", 1e9}}});
 }
@@ -149,6 +190,7 @@ void script_disk_throughput(const struct script *script)
 void script_disk_latency(const struct script *script)
 {
     draw(script, &(struct disk_chart){"Mean disk latency",
+                                      DISK_READ_MS,
                                       {"read_latency_ns", "write_latency_ns"},
                                       {{"µs", 1e3}, {"ms", 1e6}, {"seconds", 1e9}}});
 }
