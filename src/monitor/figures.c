@@ -83,13 +83,16 @@ static void compute_net(struct figure_scope scope, double values[FIGURE_LIMIT])
         values[i] =
             scope.device
                 ? device_rate(usage_device(scope.usage, SUBSYSTEM_NET, scope.device), fields[i])
-                : rates_net_total(scope.usage, fields[i]);
+                : rates_net_total(scope.usage, fields[i], TRAFFIC_EXTERNAL);
+    values[2] = scope.device ? NAN : rates_net_total(scope.usage, NET_RX_BYTES, TRAFFIC_LOOPBACK);
 }
 
 const struct figure_set figures_net = {
     "net",
     SUBSYSTEM_NET,
-    {{FIGURE("receive_bytes_per_s", "bytes/s")}, {FIGURE("send_bytes_per_s", "bytes/s")}},
+    {{FIGURE("receive_bytes_per_s", "bytes/s")},
+     {FIGURE("send_bytes_per_s", "bytes/s")},
+     {FIGURE("loopback_bytes_per_s", "bytes/s")}},
     compute_net,
 };
 

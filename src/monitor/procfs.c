@@ -143,7 +143,7 @@ void procfs_parse_net_dev(char *text, struct snapshot *snapshot)
 {
     enum {
         COLUMNS_EACH_WAY = 8,
-        KEPT_EACH_WAY = NET_FIELDS / 2,
+        KEPT_EACH_WAY = NET_COUNTERS / 2,
         COLUMNS_NEEDED = COLUMNS_EACH_WAY + KEPT_EACH_WAY
     };
     for (char *line; (line = take_line(&text));) {
@@ -152,6 +152,7 @@ void procfs_parse_net_dev(char *text, struct snapshot *snapshot)
         if (!name || take_numbers(&line, values, COLUMNS_NEEDED) < COLUMNS_NEEDED)
             continue;
         memcpy(values + KEPT_EACH_WAY, values + COLUMNS_EACH_WAY, KEPT_EACH_WAY * sizeof values[0]);
+        values[NET_LAYER] = RAW_MISSING;
         add_row(snapshot, SUBSYSTEM_NET, name, values);
     }
 }

@@ -20,4 +20,8 @@ void procfs_parse_memory_pressure(char *text, struct snapshot *snapshot);
  * /sys/class/block. */
 json_t *disk_stack_beneath(const char *block_class, const char *name);
 
+/* An enum net_layer, or RAW_MISSING if `net_class`, which is /sys/class/net, lacks the interface.
+ */
+int64_t net_stack_layer(const char *net_class, const char *name);
+
 #endif

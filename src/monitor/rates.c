@@ -2,7 +2,10 @@
 #include "monitor/rates.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/alloc.h"
+#include "base/text.h"
 #include "base/units.h"
 
 struct cpu_shares rates_cpu(const struct device *cpu)
@@ -108,18 +111,50 @@ struct disk_rates rates_disk_total(const struct usage *usage, const struct disk_
     return disk_rates_from(rates, usage->seconds);
 }
 
-double rates_net_total(const struct usage *usage, int field)
+/* PerfMonger's files and mb's earlier ones do not say, so there the usual names decide. */
+static enum net_layer layer_of(const struct device *interface)
+{
+    static const struct {
+        const char *prefix;
+        enum net_layer layer;
+    } names[] = {
+        {"bond", LAYER_STACKED},  {"team", LAYER_STACKED},    {"br", LAYER_STACKED},
+        {"virbr", LAYER_STACKED}, {"vmbr", LAYER_STACKED},    {"docker", LAYER_STACKED},
+        {"cni", LAYER_STACKED},   {"flannel", LAYER_STACKED}, {"cilium", LAYER_STACKED},
+        {"vlan", LAYER_STACKED},  {"vxlan", LAYER_STACKED},   {"macv", LAYER_STACKED},
+        {"tun", LAYER_STACKED},   {"wg", LAYER_STACKED},      {"tailscale", LAYER_STACKED},
+        {"ifb", LAYER_STACKED},   {"gre", LAYER_STACKED},     {"sit", LAYER_STACKED},
+        {"veth", LAYER_PORT},     {"tap", LAYER_PORT},        {"vnet", LAYER_PORT},
+        {"cali", LAYER_PORT},     {"lxc", LAYER_PORT},        {"dummy", LAYER_PORT},
+    };
+    double recorded = device_rate(interface, NET_LAYER);
+    if (recorded < LAYER_LOOPBACK + 0.5)
+        return (enum net_layer)lround(recorded);
+    if (strcmp(interface->name, "lo") == 0)
+        return LAYER_LOOPBACK;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_starts_with(interface->name, names[i].prefix))
+            return names[i].layer;
+    return strchr(interface->name, '.') ? LAYER_STACKED : LAYER_PHYSICAL;
+}
+
+double rates_net_total(const struct usage *usage, int field, enum net_traffic traffic)
 {
     const struct devices *interfaces = &usage->of[SUBSYSTEM_NET];
+    enum net_layer wanted = traffic == TRAFFIC_LOOPBACK ? LAYER_LOOPBACK : LAYER_STACKED;
+    for (size_t i = 0; traffic == TRAFFIC_EXTERNAL && i < interfaces->count; i++)
+        if (layer_of(interfaces->items[i]) < wanted)
+            wanted = layer_of(interfaces->items[i]);
     double amount = 0;
-    bool any = false;
+    size_t counted = 0, gaps = 0;
     for (size_t i = 0; i < interfaces->count; i++) {
-        if (interfaces->items[i]->seconds > 0) {
-            amount += interfaces->items[i]->fields[field].amount;
-            any = true;
-        }
+        const struct device *interface = interfaces->items[i];
+        if (traffic != TRAFFIC_EVERY_INTERFACE && layer_of(interface) != wanted)
+            continue;
+        amount += interface->seconds > 0 ? interface->fields[field].amount : 0;
+        *(interface->seconds > 0 ? &counted : &gaps) += 1;
     }
-    return any ? amount / usage->seconds : NAN;
+    return interfaces->count == 0 || (gaps > 0 && counted == 0) ? NAN : amount / usage->seconds;
 }
 
 struct memory_levels rates_memory(const struct usage *usage)

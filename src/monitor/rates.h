@@ -42,8 +42,13 @@ bool disk_filter_shows(const struct disk_filter *filter, const struct device *di
 struct disk_rates rates_disk(const struct device *disk);
 struct disk_rates rates_disk_total(const struct usage *usage, const struct disk_filter *filter);
 
-/* The rate of one field, over all interfaces. */
-double rates_net_total(const struct usage *usage, int field);
+enum net_traffic {
+    TRAFFIC_EXTERNAL, /* what entered or left the machine or container, counted once */
+    TRAFFIC_LOOPBACK,
+    TRAFFIC_EVERY_INTERFACE, /* PerfMonger's total, which counts a bond and its members alike */
+};
+/* The total rate of one counter. */
+double rates_net_total(const struct usage *usage, int field, enum net_traffic traffic);
 
 /* In bytes. */
 struct memory_levels {

@@ -42,6 +42,7 @@ struct sampler {
     struct proc_file files[COUNT_OF(sources)];
     uint64_t first_ns, usual_read_ns;
     struct devices placed; /* the disks whose place in the stack has been looked up */
+    struct devices layers; /* the interfaces likewise, each with its NET_LAYER */
     json_t *beneath;
 };
 
@@ -123,6 +124,19 @@ static void place_new_disks(struct sampler *sampler, const struct devices *disks
     json_decref(grown);
 }
 
+static void set_layers(struct sampler *sampler, const struct devices *interfaces)
+{
+    for (size_t i = 0; i < interfaces->count; i++) {
+        struct device *interface = interfaces->items[i];
+        struct device *known =
+            devices_find_near(&sampler->layers, SUBSYSTEM_NET, interface->name, i);
+        if (!known && (known = devices_add(&sampler->layers, SUBSYSTEM_NET, interface->name)))
+            known->fields[NET_LAYER].raw = net_stack_layer("/sys/class/net", interface->name);
+        if (known)
+            interface->fields[NET_LAYER] = known->fields[NET_LAYER];
+    }
+}
+
 static uint64_t take_everything(struct sampler *sampler, struct snapshot *snapshot)
 {
     uint64_t now = read_files(sampler);
@@ -144,6 +158,7 @@ uint64_t sampler_take(struct sampler *sampler, struct snapshot *snapshot)
     snapshot->elapsed_ns = (int64_t)(now - sampler->first_ns);
     keep_chosen_disks(sampler->choice, &snapshot->of[SUBSYSTEM_DISK]);
     place_new_disks(sampler, &snapshot->of[SUBSYSTEM_DISK]);
+    set_layers(sampler, &snapshot->of[SUBSYSTEM_NET]);
     beneath_share(&snapshot->beneath, sampler->beneath);
     snapshot->disks_chosen = sampler->choice->disk_count > 0;
     return now;
@@ -211,6 +226,7 @@ void sampler_close(struct sampler *sampler)
         free(sampler->files[i].text);
     }
     devices_free(&sampler->placed);
+    devices_free(&sampler->layers);
     json_decref(sampler->beneath);
     free(sampler);
 }

@@ -53,6 +53,7 @@ static const struct subsystem_field net[] = {
     {"tx_packets", "TxPackets", FIELD_COUNTER, 4 * EVENTS_CEILING},
     {"tx_errors", "TxErrors", FIELD_COUNTER, 4 * EVENTS_CEILING},
     {"tx_drops", "TxDrops", FIELD_COUNTER, 4 * EVENTS_CEILING},
+    {"layer", NULL, FIELD_GAUGE},
 };
 
 /* Named as in /proc/meminfo. */

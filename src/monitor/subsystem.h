@@ -65,7 +65,17 @@ enum {
     NET_TX_PACKETS,
     NET_TX_ERRORS,
     NET_TX_DROPS,
-    NET_FIELDS
+    NET_COUNTERS,
+    NET_LAYER = NET_COUNTERS /* a gauge that holds an enum net_layer */
+};
+
+/* A packet passes several interfaces, so a total counts only the lowest layer that there is. */
+enum net_layer {
+    LAYER_PHYSICAL,
+    LAYER_VIRTUAL, /* such as a container's own veth */
+    LAYER_PORT,    /* a virtual port of a bridge or bond */
+    LAYER_STACKED, /* a bond, bridge, VLAN or tunnel, or a device whose traffic another reports */
+    LAYER_LOOPBACK,
 };
 
 /* The first of the fields of memory; the rest are only passed on. In KiB. */

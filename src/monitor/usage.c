@@ -22,6 +22,18 @@ static bool counter_rise(const struct subsystem_field *field, int64_t before, in
     return *amount <= field->ceiling * (seconds > SHORTEST_JUDGED_S ? seconds : SHORTEST_JUDGED_S);
 }
 
+/* Some containers make up their idle ticks, which then fall or stand still while the CPU idles. The
+ * few busy ticks would read as 100%. */
+static bool ticks_are_believable(const struct device *cpu, double seconds)
+{
+    double idle = cpu->fields[TICKS_IDLE].amount, all = 0;
+    idle += isnan(cpu->fields[TICKS_IOWAIT].amount) ? 0 : cpu->fields[TICKS_IOWAIT].amount;
+    for (int i = 0; i < TICKS_GUEST; i++)
+        all += fmax(0, cpu->fields[i].amount);
+    bool far_too_few = all > 0 && seconds >= SHORTEST_JUDGED_S && all < TICKS_PER_S * seconds / 4;
+    return !(idle < 0 || (idle == 0 && far_too_few));
+}
+
 /* False for a gap. One counter that was reset puts the device's others in doubt too. */
 static bool device_between(struct device *change, const struct subsystem_layout *layout,
                            const struct device *before, const struct device *after, double seconds)
@@ -41,6 +53,8 @@ static bool device_between(struct device *change, const struct subsystem_layout 
             believable &= counter_rise(field, from, to, seconds, amount);
         }
     }
+    if (layout->fields == subsystems[SUBSYSTEM_CPU].fields)
+        believable &= ticks_are_believable(change, seconds);
     change->seconds = believable ? seconds : 0;
     return believable;
 }

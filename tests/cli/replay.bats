@@ -29,6 +29,20 @@ setup() {
     holds '.disk.devices == ["sda1"] and .disk.total.riops == 100' part.json
 }
 
+@test "the network's total counts physical traffic once, and PerfMonger's format everything" {
+    jq -c 'if .net then .net |= {eth0, eth1: .eth0, bond0: (.eth0 | map(2 * .)), "bond0.7": .eth0,
+        lo: (.eth0 | map(5 * .))} else . end' "$SAMPLE" >named.jsonl
+    mb summary --json named.jsonl >out.json
+    holds '.net | .total.rxkbyteps == 20 and .lo.rxkbyteps == 50 and .bond0.rxkbyteps == 20' out.json
+    mb summary --json --format perfmonger named.jsonl >out.json
+    holds '.net.total.rxkbyteps == 100' out.json
+    # What the recorder found overrules the names: a container's eth0, and a tunnel through it.
+    jq -c 'if .fields then .fields.net += ["layer"] elif .net then
+        .net |= {eth0: (.eth0 + [1]), office: (.eth0 + [3]), lo: (.eth0 + [4])} else . end' "$SAMPLE" >found.jsonl
+    mb summary --json found.jsonl >out.json
+    holds '.net.total.rxkbyteps == 10' out.json
+}
+
 @test "PerfMonger's recording gives PerfMonger's output" {
     need_shared data/perfmonger/busy100.pgr
     for log in "$PGR" "$PGR.gz"; do

@@ -139,6 +139,23 @@ static void an_interval_without_a_tick_has_no_shares(void **state)
     usage_free(&usage);
 }
 
+static void idle_ticks_that_fall_or_stand_still_are_a_gap(void **state)
+{
+    static const char *const afters[] = {"cpu 13 0 0 99 50\ncpu0 13 0 0 99 50\n",
+                                         "cpu 13 0 0 101 47\ncpu0 13 0 0 101 47\n",
+                                         "cpu 13 0 0 100 50\ncpu0 13 0 0 100 50\n"};
+    const char *before = "cpu 10 0 0 100 50\ncpu0 10 0 0 100 50\n";
+    for (size_t i = 0; i < COUNT_OF(afters); i++) {
+        struct usage usage = between(procfs_parse_stat, before, afters[i], 0.3);
+        assert_true(isnan(all_cpus(&usage).of[TICKS_USER]));
+        assert_int_equal(usage.gaps, 1);
+        usage_free(&usage);
+    }
+    struct usage usage = between(procfs_parse_stat, before, "cpu0 40 0 0 100 50\n", 0.3);
+    assert_near(all_cpus(&usage).of[TICKS_USER], 100, 0);
+    usage_free(&usage);
+}
+
 static void interrupts_are_split_by_cpu_and_kind(void **state)
 {
     struct usage usage = between(procfs_parse_interrupts,
@@ -159,9 +176,9 @@ static void network_memory_and_pressure_have_their_units(void **state)
     struct usage usage =
         between(procfs_parse_net_dev, "  eth0:100 1 0 0 0 0 0 0 500 2 0 0 0 0 0 0\n",
                 "  eth0:900 5 0 0 7 7 7 7 700 4 0 6 0 0 0 0\n", 2);
-    assert_near(rates_net_total(&usage, NET_RX_BYTES), 400, 0);
-    assert_near(rates_net_total(&usage, NET_TX_BYTES), 100, 0);
-    assert_near(rates_net_total(&usage, NET_TX_DROPS), 3, 0);
+    assert_near(rates_net_total(&usage, NET_RX_BYTES, TRAFFIC_EXTERNAL), 400, 0);
+    assert_near(rates_net_total(&usage, NET_TX_BYTES, TRAFFIC_EXTERNAL), 100, 0);
+    assert_near(rates_net_total(&usage, NET_TX_DROPS, TRAFFIC_EXTERNAL), 3, 0);
     usage_free(&usage);
 
     const char *meminfo = "MemTotal: 1000 kB\nMemFree: 400 kB\nBuffers: 50 kB\nCached: 200 kB\n"
@@ -218,6 +235,7 @@ int main(void)
         cmocka_unit_test(guests_are_not_counted_twice_and_iowait_may_step_back),
         cmocka_unit_test(a_cpu_that_goes_offline_does_not_bend_the_total),
         cmocka_unit_test(an_interval_without_a_tick_has_no_shares),
+        cmocka_unit_test(idle_ticks_that_fall_or_stand_still_are_a_gap),
         cmocka_unit_test(interrupts_are_split_by_cpu_and_kind),
         cmocka_unit_test(network_memory_and_pressure_have_their_units),
         cmocka_unit_test(a_history_of_any_length_loses_no_io),

@@ -124,9 +124,47 @@ static void volumes_partitions_and_paths_are_traced_to_their_disks(void **state)
     assert_true(chdir("/") == 0 && nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
 }
 
+static void interfaces_are_sorted_into_layers(void **state)
+{
+    static const struct {
+        const char *name, *type, *link, *entries[2];
+        enum net_layer layer;
+    } interfaces[] = {
+        {"lo", "772", "2", {0}, LAYER_LOOPBACK},
+        {"member", "1", "2", {"device", "master"}, LAYER_PHYSICAL},
+        {"function", "1", "2", {"device", "master/device"}, LAYER_STACKED},
+        {"switch_port", "1", "9", {"device"}, LAYER_STACKED},
+        {"uplink", "1", "2", {"lower_member"}, LAYER_STACKED},
+        {"vpn", "65534", "2", {0}, LAYER_STACKED},
+        {"port", "1", "9", {"master"}, LAYER_PORT},
+        {"eth0", "1", "9", {0}, LAYER_VIRTUAL},
+    };
+    char root[] = "/tmp/mb-sysfs.XXXXXX";
+    struct error err;
+    assert_non_null(mkdtemp(root));
+    for (size_t i = 0; i < COUNT_OF(interfaces); i++) {
+        const char *files[][2] = {{"type", interfaces[i].type},
+                                  {"ifindex", "2"},
+                                  {"iflink", interfaces[i].link},
+                                  {interfaces[i].entries[0], ""},
+                                  {interfaces[i].entries[1], ""}};
+        for (size_t f = 0; f < COUNT_OF(files) && files[f][0]; f++) {
+            char *path = alloc_printf("%s/%s/%s", root, interfaces[i].name, files[f][0]);
+            assert_ok(file_make_parents(path, &err), &err);
+            FILE *file = fopen(path, "w");
+            assert_true(file && fputs(files[f][1], file) >= 0 && fclose(file) == 0);
+            free(path);
+        }
+        assert_int_equal(net_stack_layer(root, interfaces[i].name), interfaces[i].layer);
+    }
+    assert_true(net_stack_layer(root, "elsewhere") == RAW_MISSING);
+    assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(interfaces_are_sorted_into_layers),
         cmocka_unit_test(lateness_never_adds_up),
         cmocka_unit_test(missed_turns_are_skipped_not_crowded),
         cmocka_unit_test(the_last_sample_is_at_the_timeout),

@@ -19,7 +19,7 @@ static const struct panel {
     {"cores", "CPU", {"busiest_core"}},
     {"disk", "Disk", {"read_bytes_per_s", "write_bytes_per_s"}},
     {"disk", "Disk", {"read_iops", "write_iops"}},
-    {"net", "Network", {"receive_bytes_per_s", "send_bytes_per_s"}},
+    {"net", "Network", {"receive_bytes_per_s", "send_bytes_per_s", "loopback_bytes_per_s"}},
     {"memory", "Memory", {"used_bytes", "cached_bytes"}},
     {"pressure", "Time stalled, waiting for", {"cpu", "io", "memory"}},
 };

@@ -8,8 +8,8 @@
 
 /* All zeros is the output of mb itself. */
 struct perfmonger_style {
-    /* Exactly as PerfMonger: no keys or sections of mb's own, 0 where mb has null, and a disk total
-     * that adds a partition to its disk. */
+    /* Exactly as PerfMonger: no keys or sections of mb's own, 0 where mb has null, and totals that
+     * add a partition to its disk, and a bond and loopback to the physical interfaces. */
     bool exact;
     bool colour, pretty;
     const regex_t *disk_only;

@@ -101,10 +101,11 @@ static void put_disk(struct printer *p, const struct device *disk)
 
 static void put_interface(struct printer *p, const struct device *interface)
 {
-    static const char *const keys[NET_FIELDS] = {"rxkbyteps", "rxpktps", "rxerrps", "rxdropps",
-                                                 "txkbyteps", "txpktps", "txerrps", "txdropps"};
-    for (int i = 0; i < NET_FIELDS; i++) {
-        double rate = interface ? device_rate(interface, i) : rates_net_total(p->usage, i);
+    static const char *const keys[NET_COUNTERS] = {"rxkbyteps", "rxpktps", "rxerrps", "rxdropps",
+                                                   "txkbyteps", "txpktps", "txerrps", "txdropps"};
+    enum net_traffic traffic = p->style->exact ? TRAFFIC_EVERY_INTERFACE : TRAFFIC_EXTERNAL;
+    for (int i = 0; i < NET_COUNTERS; i++) {
+        double rate = interface ? device_rate(interface, i) : rates_net_total(p->usage, i, traffic);
         put_figure(p, keys[i], i == NET_RX_BYTES || i == NET_TX_BYTES ? rate / 1024 : rate, 2);
     }
 }

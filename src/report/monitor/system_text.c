@@ -92,10 +92,15 @@ void text_system_summary(const struct terminal *terminal, const json_t *summary)
                            format_size(figure(memory, "used_bytes")).s,
                            format_size(figure(memory, "cached_bytes")).s,
                            format_size(figure(memory, "total_bytes")).s);
+    double loopback = figure(net, "loopback_bytes_per_s"); /* older results have it in the total */
     if (!isnan(figure(net, "receive_bytes_per_s")))
-        terminal_paragraph(terminal, 2, "network  received %s · sent %s (sum of all interfaces)",
+        terminal_paragraph(terminal, 2, "network  received %s · sent %s %s",
                            format_bandwidth(figure(net, "receive_bytes_per_s")).s,
-                           format_bandwidth(figure(net, "send_bytes_per_s")).s);
+                           format_bandwidth(figure(net, "send_bytes_per_s")).s,
+                           !json_object_get(net, "loopback_bytes_per_s") ? "(sum of all interfaces)"
+                           : isnan(loopback)
+                               ? ""
+                               : label_printf("· loopback %s", format_bandwidth(loopback).s).s);
     if (json_object_get(summary, "disk"))
         print_disks(terminal, summary);
 }

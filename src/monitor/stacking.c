@@ -1,13 +1,15 @@
-/* The stacking of block devices, from sysfs. */
+/* The stacking of block devices and of network interfaces, from sysfs. */
 #include "monitor/procfs.h"
 
 #include <dirent.h>
+#include <net/if_arp.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "result/fields.h"
 
@@ -92,4 +94,37 @@ json_t *disk_stack_beneath(const char *block_class, const char *name)
     for (size_t i = 0; i < json_array_size(names); i++)
         add_next_layer(names, block_class, json_string_value(json_array_get(names, i)));
     return names;
+}
+
+static bool has_entry(const char *net_class, const char *name, const char *folder,
+                      const char *prefix)
+{
+    char *path = alloc_printf("%s/%s/%s", net_class, name, folder);
+    DIR *entries = opendir(path);
+    free(path);
+    bool found = false;
+    for (struct dirent *entry; entries && !found && (entry = readdir(entries));)
+        found = text_starts_with(entry->d_name, prefix);
+    if (entries)
+        closedir(entries);
+    return found;
+}
+
+int64_t net_stack_layer(const char *net_class, const char *name)
+{
+    uint64_t type, index = 0, link = 0;
+    if (!file_u64(&type, "%s/%s/type", net_class, name))
+        return RAW_MISSING;
+    if (type == ARPHRD_LOOPBACK)
+        return LAYER_LOOPBACK;
+    file_u64(&index, "%s/%s/ifindex", net_class, name);
+    file_u64(&link, "%s/%s/iflink", net_class, name);
+    /* A switch's port is linked to the real adapter. In Azure, a virtual function has for its
+     * master the paravirtual adapter, which counts the traffic of both. */
+    if (has_entry(net_class, name, "", "device"))
+        return index == link && !has_entry(net_class, name, "master", "device") ? LAYER_PHYSICAL
+                                                                                : LAYER_STACKED;
+    if (type != ARPHRD_ETHER || has_entry(net_class, name, "", "lower_"))
+        return LAYER_STACKED;
+    return has_entry(net_class, name, "", "master") ? LAYER_PORT : LAYER_VIRTUAL;
 }
