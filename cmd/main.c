@@ -94,6 +94,12 @@ static void out_of_memory(void)
     _exit(ERR_MACHINE);
 }
 
+/* Left to itself, jansson reports a failed allocation as bad syntax, or drops a field. */
+static void *allocate_for_json(size_t size)
+{
+    return alloc_resize(NULL, size, 1);
+}
+
 /* Output lost to a full disk must not look like success. A reader that has left is no news. */
 static void check_stdout(void)
 {
@@ -125,6 +131,7 @@ int main(int argc, char **argv)
     if (invocation.persona != PERSONA_MB)
         invocation.program = name;
     alloc_on_exhaustion(out_of_memory);
+    json_set_alloc_funcs(allocate_for_json, free);
     /* Past ulimit -f a write then fails with a message. Children would inherit SIG_IGN. */
     signal(SIGXFSZ, on_file_size_limit);
     atexit(check_stdout);

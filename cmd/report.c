@@ -136,6 +136,9 @@ static int load(const struct report_options *chosen, struct inputs *inputs, stru
         if (load_results(chosen->words[i], inputs, err) < 0)
             return -1;
 
+    for (size_t i = 0; i < inputs->paths.note_count && !chosen->output.quiet; i++)
+        cli_note("%s", inputs->paths.notes[i]);
+
     const char *written = chosen->html ? chosen->html : chosen->output.path;
     for (size_t i = 0; written && i < inputs->count; i++)
         if (file_is_same(written, inputs->items[i].path))

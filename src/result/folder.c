@@ -8,12 +8,46 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/input.h"
 #include "base/text.h"
 
 bool path_is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *path_other_kind(const char *path)
+{
+    /* A file with the first mark is a result, whatever its texts hold. */
+    static const char *const kinds[][2] = {
+        {"\"mb/1\"", NULL},
+        {"\"mb-compare/", "a comparison that mb compare wrote, not a result"},
+        {"\"mb-fleet/", "a comparison that mb compare --fleet wrote, not a result"},
+        {"\"mb-recording\"",
+         "a recording, not a result; open it with mb summary, mb play or mb plot"},
+        {"\014CommonHeader",
+         "a recording of PerfMonger, not a result; open it with mb summary, mb play or mb plot"},
+        {"\"elapsed_time\"", "the output of mb play or mb live, not a result"},
+        {"\"exectime\"", "the output of mb summary, not a result"},
+        {"Performance counter stats for",
+         "the output of perf stat; read it with mb report --perf FILE --cpu FAMILY"},
+    };
+    struct stat status;
+    struct input input;
+    struct error ignored;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+        input_open(&input, path, &ignored) < 0)
+        return NULL;
+    input.may_be_cut = true;
+    size_t i = 0;
+    if (input_need(&input, INPUT_SAMPLE_BYTES, &ignored) == 0 &&
+        input_start_text(&input, &ignored) == 0)
+        while (i < COUNT_OF(kinds) &&
+               !memmem(input.window.data, input.window.size, kinds[i][0], strlen(kinds[i][0])))
+            i++;
+    input_close(&input);
+    return i < COUNT_OF(kinds) ? kinds[i][1] : NULL;
 }
 
 static int is_result_name(const struct dirent *entry)
@@ -36,7 +70,11 @@ int result_paths_add(struct result_paths *paths, const char *path, struct error 
     for (int i = 0; i < count; i++) {
         char *file =
             alloc_printf("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", entries[i]->d_name);
-        if (path_is_folder(file))
+        const char *kind = path_other_kind(file);
+        if (kind)
+            APPEND(paths->notes, paths->note_count,
+                   alloc_printf("left out %s: it is %s", file, kind));
+        if (kind || path_is_folder(file))
             free(file);
         else
             APPEND(paths->items, paths->count, file);
@@ -53,5 +91,8 @@ void result_paths_free(struct result_paths *paths)
     for (size_t i = 0; i < paths->count; i++)
         free(paths->items[i]);
     free(paths->items);
+    for (size_t i = 0; i < paths->note_count; i++)
+        free(paths->notes[i]);
+    free(paths->notes);
     *paths = (struct result_paths){0};
 }

@@ -1,4 +1,4 @@
-/* Folders of saved results. */
+/* Folders of saved results, and the other files that lie among them. */
 #ifndef MB_RESULT_FOLDER_H
 #define MB_RESULT_FOLDER_H
 
@@ -11,11 +11,15 @@
 struct result_paths {
     char **items;
     size_t count;
+    char **notes; /* one for each file of a folder that was left out, saying what it is */
+    size_t note_count;
 };
 
 bool path_is_folder(const char *path);
-/* Appends a file as it is, or a folder's *.json in order of name, leaving out hidden files and
- * subfolders. A folder without any is refused. */
+/* What a file is and what opens it, if it is of a kind that is mistaken for a result; else NULL. */
+const char *path_other_kind(const char *path);
+/* Appends a file as it is, or a folder's *.json in order of name, leaving out hidden files,
+ * subfolders and mb's other kinds of file. A folder without any is refused. */
 int result_paths_add(struct result_paths *paths, const char *path, struct error *err);
 void result_paths_free(struct result_paths *paths);
 

@@ -9,9 +9,13 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "result/folder.h"
 #include "result/set.h"
 
 #define MAX_DEPTH 64
+/* In memory an object takes some 200 bytes and a value 40, however short they are in the file. */
+#define MAX_CONTAINERS 2000000
+#define MAX_VALUES 20000000
 #define MAX_NAMES 4096 /* metrics, phases or warnings of one result */
 
 static int name_index(const char *const names[], const char *name, int fallback)
@@ -280,14 +284,33 @@ static int refuse_syntax(const char *text, const json_error_t *syntax, struct er
                      syntax->column, syntax->text);
 }
 
+static int check_size(const char *text, struct error *err)
+{
+    size_t containers = 0, values = 0;
+    bool in_string = false;
+    for (const char *at = text; *at && containers <= MAX_CONTAINERS && values <= MAX_VALUES; at++) {
+        in_string ^= *at == '"';
+        at += in_string && *at == '\\' && at[1];
+        containers += !in_string && (*at == '{' || *at == '[');
+        values += !in_string && *at == ',';
+    }
+    if (containers <= MAX_CONTAINERS && values <= MAX_VALUES)
+        return 0;
+    return error_set(err, ERR_INPUT, "it has more than the limit of %s %s; is it a result of mb?",
+                     format_grouped(values > MAX_VALUES ? MAX_VALUES : MAX_CONTAINERS).s,
+                     values > MAX_VALUES ? "values" : "objects and arrays");
+}
+
 int document_parse(const char *text, struct document **document, struct error *err)
 {
+    *document = NULL;
+    if (check_size(text, err) < 0)
+        return -1;
     json_error_t syntax;
     json_t *json = json_loads(text, 0, &syntax);
     /* Other programs write a large whole double without a fraction, which is no 64-bit integer. */
     if (!json && json_error_code(&syntax) == json_error_numeric_overflow)
         json = json_loads(text, JSON_DECODE_INT_AS_REAL, &syntax);
-    *document = NULL;
     if (!json)
         return refuse_syntax(text, &syntax, err);
     struct document *read = document_new(NULL, 0);
@@ -303,11 +326,12 @@ int document_parse(const char *text, struct document **document, struct error *e
 
 int document_load(const char *path, struct document **document, struct error *err)
 {
-    char *text;
+    char *text = NULL;
     *document = NULL;
-    if (file_read_text(path, RESULT_FILE_LIMIT, &text, err) < 0)
-        return -1;
-    int status = document_parse(text, document, err);
+    int status = file_read_text(path, RESULT_FILE_LIMIT, &text, err);
+    if (status == 0 && (status = document_parse(text, document, err)) < 0)
+        error_record_prefix(err, "%s", path);
     free(text);
-    return status < 0 ? error_prefix(err, "%s", path) : 0;
+    const char *kind = status < 0 ? path_other_kind(path) : NULL;
+    return kind ? error_set(err, ERR_INPUT, "%s is %s", path, kind) : status;
 }
