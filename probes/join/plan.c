@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "data/input.h"
+#include "base/input.h"
 #include "machine/limits.h"
 #include "probes/explain/explain.h"
 #include "probes/join/cached.h"

@@ -1,14 +1,13 @@
 #include "harness/noise.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/arithmetic.h"
-#include "base/text.h"
+#include "base/file.h"
 #include "harness/meter.h"
 #include "machine/limits.h"
+#include "monitor/procfs.h"
 
 #define STOLEN_SHARE 0.05
 #define THROTTLED_SHARE 0.01
@@ -17,28 +16,27 @@
 /* /proc/stat counts in ticks of 10 ms, so one or two may be rounding. */
 #define LEAST_STOLEN_NS 25e6
 #define LEAST_PREEMPTED_NS 2e6
-#define STEAL_COLUMN 8
+#define PROC_STAT_LIMIT (64 * MIB)
 
 void noise_begin(struct noise *noise)
 {
     *noise = (struct noise){.elapsed_ns = clock_ns()};
     limits_throttled_ns(&noise->throttled_ns);
-    FILE *file = fopen("/proc/stat", "re");
-    if (!file)
+    char *text;
+    struct error ignored;
+    struct snapshot snapshot = {0};
+    if (file_read("/proc/stat", PROC_STAT_LIMIT, &text, NULL, &ignored) < 0)
         return;
-    uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
-    char line[512], *at;
-    while (fgets(line, sizeof line, file) && text_starts_with(line, "cpu")) {
-        uint64_t cpu = strtoull(line + 3, &at, 10), ticks = 0;
-        if (line[3] == ' ' || cpu >= MIB)
-            continue;
-        for (int column = 0; column < STEAL_COLUMN; column++)
-            ticks = strtoull(at, &at, 10);
+    procfs_parse_stat(text, &snapshot);
+    for (size_t i = 0; i < snapshot.of[SUBSYSTEM_CPU].count; i++) {
+        const struct device *row = snapshot.of[SUBSYSTEM_CPU].items[i];
+        uint64_t cpu = strtoull(row->name, NULL, 10);
         while (noise->cpu_count <= cpu)
             APPEND(noise->stolen_ns, noise->cpu_count, 0);
-        noise->stolen_ns[cpu] = ticks * tick_ns;
+        noise->stolen_ns[cpu] = (uint64_t)row->fields[TICKS_STEAL].raw * (NS_PER_S / TICKS_PER_S);
     }
-    fclose(file);
+    snapshot_free(&snapshot);
+    free(text);
 }
 
 void noise_end(struct noise *noise)
