@@ -14,8 +14,10 @@
 #include "process/target_time.h"
 #include "result/json.h"
 
-/* Looks between two readings of what vanishes with the target. */
-#define LOOKS_PER_READING 5
+/* Times and peak memory vanish with the target, so they are read during the run too: at most this
+ * often, and so seldom that reading takes 1% of one CPU. */
+#define LEAST_PAUSE_NS UINT64_C(50000000)
+#define PAUSE_PER_READING 100
 
 /* A process or a CPU, in the order of the target's own list. */
 struct unit {
@@ -32,7 +34,7 @@ struct attachment {
     struct cpu_time first_time, last_time;
     struct cpu_time *busy; /* of each CPU at the last collection; NULL for other targets */
     double peak_bytes;
-    size_t looks;
+    uint64_t next_reading_ns;
 };
 
 /* ESRCH, a thread that has just ended, is no error. */
@@ -130,18 +132,20 @@ int attachment_open(const struct counter_plan *plan, struct target *target, stru
     return by_process ? open_processes(made, result, err) : open_cpus(made, err);
 }
 
-static void note_peak(struct attachment *attachment, const struct process_entry *process)
+static void read_usage(struct attachment *attachment)
 {
-    uint64_t kib;
-    if (!process->ended && file_keyed_u64(&kib, "VmHWM", "/proc/%d/status", process->pid))
-        attachment->peak_bytes = fmax(attachment->peak_bytes, (double)(kib * KIB));
-}
-
-static void note_time(struct attachment *attachment)
-{
-    struct cpu_time now = target_time(attachment->target);
-    if (!isnan(now.user_s))
-        attachment->last_time = now;
+    uint64_t start_ns = clock_ns(), kib;
+    struct cpu_time now = target_time(attachment->target), *last = &attachment->last_time;
+    /* The sum falls when a child's time is lost: its parent has ended, or ignores SIGCHLD. */
+    if (now.user_s + now.sys_s >= last->user_s + last->sys_s)
+        *last = now;
+    const struct process_table *processes = &attachment->target->processes;
+    for (size_t i = 0; i < processes->count; i++)
+        if (!processes->items[i].ended &&
+            file_keyed_u64(&kib, "VmHWM", "/proc/%d/status", processes->items[i].pid))
+            attachment->peak_bytes = fmax(attachment->peak_bytes, (double)(kib * KIB));
+    attachment->next_reading_ns =
+        start_ns + LEAST_PAUSE_NS + PAUSE_PER_READING * (clock_ns() - start_ns);
 }
 
 uint64_t attachment_start(struct attachment *attachment)
@@ -160,16 +164,10 @@ uint64_t attachment_start(struct attachment *attachment)
 
 bool attachment_look(struct attachment *attachment)
 {
-    struct target *target = attachment->target;
-    if (target_has_ended(target))
+    if (target_has_ended(attachment->target))
         return false;
-    size_t reading = attachment->looks / LOOKS_PER_READING;
-    if (attachment->looks++ % LOOKS_PER_READING)
-        return true;
-    if (target->kind == TARGET_CGROUP)
-        note_time(attachment);
-    else if (target->kind == TARGET_PROCESSES)
-        note_peak(attachment, &target->processes.items[reading % target->processes.count]);
+    if (!attachment->busy && clock_ns() >= attachment->next_reading_ns)
+        read_usage(attachment);
     return true;
 }
 
@@ -201,13 +199,9 @@ void attachment_collect(struct attachment *attachment, struct counter_totals *in
 
 struct attachment_usage attachment_usage(struct attachment *attachment)
 {
-    const struct process_table *processes = &attachment->target->processes;
-    note_time(attachment);
-    for (size_t i = 0; i < processes->count; i++)
-        note_peak(attachment, &processes->items[i]);
+    read_usage(attachment);
     struct cpu_time time = {attachment->last_time.user_s - attachment->first_time.user_s,
                             attachment->last_time.sys_s - attachment->first_time.sys_s};
-    /* A parent that ignores SIGCHLD drops the time of its children when they end. */
     if (!isnan(time.user_s))
         time = (struct cpu_time){fmax(time.user_s, 0), fmax(time.sys_s, 0)};
     return (struct attachment_usage){time, attachment->peak_bytes};

@@ -16,6 +16,8 @@
 #include "process/attachment.h"
 
 #define LOOK_EVERY_NS UINT64_C(10000000)
+/* More CPU time than this without a timer tick means that the ticks were lost. */
+#define LONGEST_TICKLESS_S 0.03
 /* Library pages that a child still maps on its way to exec. */
 #define EXEC_BYTES (768 * KIB)
 
@@ -258,11 +260,12 @@ static void add_target_sample(struct command_meter *meter, struct attachment *at
 
     double values[METRIC_COUNT] = {time_s, usage.time.user_s, usage.time.sys_s, usage.peak_bytes};
     const char *method = "in timer ticks, from /proc";
-    if (!isnan(clock_s + ticks_s)) {
+    if (ticks_s == 0 && clock_s > LONGEST_TICKLESS_S) {
+        values[USER] = values[SYS] = NAN;
+    } else if (!isnan(clock_s + ticks_s)) {
         values[SYS] = ticks_s > 0 ? clock_s * usage.time.sys_s / ticks_s : 0;
         values[USER] = fmax(clock_s - values[SYS], 0);
-        method = ticks_s > 0 ? "task clock, split by ticks"
-                             : "too short for a timer tick, so all is user time";
+        method = ticks_s > 0 ? "task clock, split by ticks" : "no tick fell in it to split it";
     }
     add_sample(meter, values, "the kernel keeps no account of it for this target");
     for (int i = USER; i <= SYS; i++)
