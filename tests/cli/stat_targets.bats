@@ -1,15 +1,15 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016,SC2154 # inner shells expand the dollars, and bats sets stderr
 # mb stat on processes and cgroups that the tests start. Whole CPUs are counted only on the test
-# double here, and for real in tests/guest/counters.sh.
+# double here, and for real in tests/guest/aarch64.
 load helpers
+load cgroups
 load fake_machine
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     WORK=$RIGS/known_work
     STARTED=()
-    GROUP=
     [[ -z ${MB_EMULATED:-} ]] || skip "needs a native build"
     mb events --json >events.json
     holds '.events | any(.name == "task-clock")' events.json 2>/dev/null || skip "needs perf_event"
@@ -18,7 +18,7 @@ setup() {
 teardown() {
     touch go end
     ((${#STARTED[@]} == 0)) || wait "${STARTED[@]}" || true
-    [[ ! -d $GROUP ]] || find "$GROUP" -depth -type d -delete
+    remove_cgroup
 }
 
 # start COMMAND...: runs it in the background, as $PID.
@@ -34,21 +34,6 @@ await_file() {
 
 # A command for mb stat: lets the work go, and ends when it is done.
 GO=(sh -c 'touch go; until [ -e done ]; do sleep 0.01; done')
-
-# new_cgroup TYPE [CONTROLLER]: a new cgroup below this process's own, as $GROUP.
-new_cgroup() {
-    need_root
-    local mount own
-    mount=$(findmnt -nf -t "$1" ${2:+-O "$2"} -o TARGET) || skip "needs a mount of $*"
-    own=$(awk -F: -v controller="${2:-}" '$2 == controller || (controller && $2 ~ controller) { print $3 }' /proc/self/cgroup)
-    GROUP=$mount${own%/}/mb-test-$BASHPID.service
-    mkdir "$GROUP" || skip "needs to make a cgroup"
-}
-
-in_cgroup() {
-    echo "$BASHPID" >"$1/cgroup.procs"
-    exec "${@:2}"
-}
 
 @test "-p warns of the children that a process already has, and --children counts them" {
     start "$WORK" fork fork touch ready await go faults 3000 touch "done" await end
