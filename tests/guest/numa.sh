@@ -2,25 +2,11 @@
 # The init of the guests that scripts/check-numa boots. The kernel's command line sets $guest to the
 # list of checks to run.
 # shellcheck disable=SC2317 # the checks are called through check()
-/bin/busybox --install -s /bin
-mkdir -p /proc /sys /dev /tmp /mnt/hugetlbfile
-mount -t proc none /proc
-mount -t sysfs none /sys
-mount -t devtmpfs none /dev
-mount -t cgroup2 none /sys/fs/cgroup
+# shellcheck source=checks.sh
+. /checks.sh
+mkdir -p /mnt/hugetlbfile
 mount -t hugetlbfs none /mnt/hugetlbfile
 echo '+cpuset +memory' >/sys/fs/cgroup/cgroup.subtree_control
-failures=0
-
-check() {
-    if "$@" >/tmp/log 2>&1; then
-        echo "ok $1"
-    else
-        echo "not ok $1"
-        cat /tmp/log
-        failures=$((failures + 1))
-    fi
-}
 
 # gives FILTER ARGS...: the jq filter is true of the JSON of mb mem.
 gives() {
@@ -147,5 +133,4 @@ else
     check a_cpu_without_memory_runs_by_default
 fi
 mb mem --numa --size 16M -t 0.2 2>/dev/null
-[ "$failures" -gt 0 ] || echo "all passed"
-poweroff -f
+finish
