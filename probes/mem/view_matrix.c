@@ -4,102 +4,39 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/stats.h"
 #include "probes/mem/view.h"
+#include "report/matrix.h"
 #include "result/quantity.h"
 
 #define MAX_SIDE 64
 #define CPU_COLUMNS 12 /* that fit the terminal side by side */
 #define NODE_COLUMNS 8
 
-/* Three columns of a series, seen as a matrix of the means of its cells. */
-struct matrix {
-    const double *rows, *columns, *values;
-    size_t count;
-    bool symmetric;
-};
-
-struct side {
-    double ids[MAX_SIDE];
-    size_t count;
-};
-
-static bool matrix_of(const struct series *series, const char *rows, const char *columns,
-                      const char *values, struct matrix *matrix)
-{
-    if (!series || !series_column(series, rows) || !series_column(series, columns) ||
-        !series_column(series, values))
-        return false;
-    *matrix =
-        (struct matrix){series_column(series, rows)->values, series_column(series, columns)->values,
-                        series_column(series, values)->values, series->row_count};
-    return true;
-}
-
-/* False when there are too many to show. */
-static bool side_add(struct side *side, const double *ids, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        size_t at = 0;
-        while (at < side->count && side->ids[at] != ids[i])
-            at++;
-        if (at == MAX_SIDE)
-            return false;
-        side->ids[at] = ids[i];
-        side->count += at == side->count;
-    }
-    stats_sort(side->ids, side->count);
-    return true;
-}
-
-static double matrix_cell(const struct matrix *matrix, double row, double column)
-{
-    double sum = 0, count = 0;
-    for (size_t i = 0; i < matrix->count; i++) {
-        bool mirrored = matrix->symmetric && matrix->rows[i] == column && matrix->columns[i] == row;
-        if (mirrored || (matrix->rows[i] == row && matrix->columns[i] == column)) {
-            sum += matrix->values[i];
-            count++;
-        }
-    }
-    return sum / count;
-}
-
-/* In strips of `width` columns. */
-static void print_matrix(const struct terminal *terminal, const struct matrix *matrix,
-                         const struct side sides[2], const char *corner, double scale, size_t width)
+/* In strips of `width` columns. Frees the matrix. */
+static void print_matrix(const struct terminal *terminal, struct matrix matrix, const char *corner,
+                         double scale, size_t width)
 {
     char alignment[MAX_SIDE + 2] = "";
-    for (size_t first = 0; first < sides[1].count; first += width) {
-        size_t end = first + width < sides[1].count ? first + width : sides[1].count;
+    size_t columns = matrix.cells ? matrix.columns.count : 0;
+    for (size_t first = 0; first < columns; first += width) {
+        size_t end = first + width < columns ? first + width : columns;
         memset(alignment, 'r', end - first + 1);
         alignment[end - first + 1] = '\0';
         struct table table = {alignment};
         table_cell(&table, "%s", corner);
         for (size_t column = first; column < end; column++)
-            table_cell(&table, "%.0f", sides[1].ids[column]);
-        for (size_t row = 0; row < sides[0].count; row++) {
-            table_cell(&table, "%.0f", sides[0].ids[row]);
+            table_cell(&table, "%.0f", matrix.columns.ids[column]);
+        for (size_t row = 0; row < matrix.rows.count; row++) {
+            table_cell(&table, "%.0f", matrix.rows.ids[row]);
             for (size_t column = first; column < end; column++) {
-                double value = matrix_cell(matrix, sides[0].ids[row], sides[1].ids[column]);
+                double value = matrix.cells[row * columns + column];
                 table_cell(&table, "%s", isnan(value) ? "·" : format_real(value * scale).s);
             }
         }
         fputc('\n', terminal->out);
         table_print(terminal, &table);
     }
-}
-
-static void print_node_matrix(const struct terminal *terminal, const struct result *summary,
-                              const char *values, const char *corner, double scale)
-{
-    struct matrix matrix;
-    struct side sides[2] = {0};
-    if (matrix_of(series_find(&summary->series, "matrix"), "cpu_node", "memory_node", values,
-                  &matrix) &&
-        side_add(&sides[0], matrix.rows, matrix.count) &&
-        side_add(&sides[1], matrix.columns, matrix.count))
-        print_matrix(terminal, &matrix, sides, corner, scale, NODE_COLUMNS);
+    matrix_free(&matrix);
 }
 
 static void print_node_pairs(const struct terminal *terminal, struct result_run run)
@@ -134,8 +71,12 @@ void text_mem_numa(const struct terminal *terminal, struct result_run run)
         "Rows are the nodes of the CPUs, and columns those of the memory. Latency is "
         "of one core; %s bandwidth of a node's cores together.",
         fields_text(summary->params, "op", "read"));
-    print_node_matrix(terminal, summary, "latency_ns", "  ns", 1);
-    print_node_matrix(terminal, summary, "bytes_per_s", "GB/s", 1e-9);
+    print_matrix(terminal,
+                 matrix_of(summary, "cpu_node", "memory_node", "latency_ns", false, MAX_SIDE),
+                 "  ns", 1, NODE_COLUMNS);
+    print_matrix(terminal,
+                 matrix_of(summary, "cpu_node", "memory_node", "bytes_per_s", false, MAX_SIDE),
+                 "GB/s", 1e-9, NODE_COLUMNS);
     struct quantity slower = quantity_ratio(quantity_of(summary, "remote_latency_ns"),
                                             quantity_of(summary, "local_latency_ns"));
     struct quantity narrower = quantity_ratio(quantity_of(summary, "remote_bytes_per_s"),
@@ -158,19 +99,19 @@ static void print_distances(const struct terminal *terminal, const struct result
                                                {"same_cache_ns", "one last cache"},
                                                {"same_package_ns", "one package"},
                                                {"other_package_ns", "two packages"}};
-    struct matrix matrix = {0};
-    matrix_of(series_find(&result->series, "matrix"), "distance", "distance", "latency_ns",
-              &matrix);
+    const struct series *series = series_find(&result->series, "matrix");
+    const struct column *apart = series ? series_column(series, "distance") : NULL;
+    const struct column *latency = series ? series_column(series, "latency_ns") : NULL;
     struct table table = {"lrrlrr"};
     table_cells(&table, "BOTH CPUS IN", "PAIRS", "MEDIAN", "", "FASTEST", "SLOWEST", NULL);
     for (size_t distance = 0; distance < COUNT_OF(distances); distance++) {
         double fastest = INFINITY, slowest = 0;
         uint64_t pairs = 0;
-        for (size_t i = 0; i < matrix.count; i++) {
-            if (matrix.rows[i] != (double)distance)
+        for (size_t i = 0; apart && latency && i < series->row_count; i++) {
+            if (apart->values[i] != (double)distance)
                 continue;
-            fastest = fmin(fastest, matrix.values[i]);
-            slowest = fmax(slowest, matrix.values[i]);
+            fastest = fmin(fastest, latency->values[i]);
+            slowest = fmax(slowest, latency->values[i]);
             pairs++;
         }
         if (pairs > 0)
@@ -190,18 +131,13 @@ static void print_cpu_matrix(const struct terminal *terminal, const struct resul
                                                {"cache_a", "cache_b", "CACHE"},
                                                {"package_a", "package_b", "PACKAGE"}};
     for (size_t i = 0; i < COUNT_OF(groupings); i++) {
-        struct matrix matrix;
-        struct side sides[2] = {0};
-        if (!matrix_of(series_find(&result->series, "matrix"), groupings[i][0], groupings[i][1],
-                       "latency_ns", &matrix) ||
-            !side_add(&sides[0], matrix.rows, matrix.count) ||
-            !side_add(&sides[0], matrix.columns, matrix.count) ||
-            (sides[0].count > 2 * CPU_COLUMNS && !terminal->verbose) || sides[0].count < 2)
-            continue;
-        matrix.symmetric = true;
-        sides[1] = sides[0];
-        print_matrix(terminal, &matrix, sides, groupings[i][2], 1, CPU_COLUMNS - (i > 0));
-        return;
+        struct matrix matrix = matrix_of(result, groupings[i][0], groupings[i][1], "latency_ns",
+                                         true, terminal->verbose ? MAX_SIDE : 2 * CPU_COLUMNS);
+        if (matrix.cells && matrix.rows.count > 1) {
+            print_matrix(terminal, matrix, groupings[i][2], 1, CPU_COLUMNS - (i > 0));
+            return;
+        }
+        matrix_free(&matrix);
     }
 }
 
