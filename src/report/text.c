@@ -47,6 +47,26 @@ static void print_results(const struct terminal *terminal, const struct document
     }
 }
 
+/* One line for each metric that the results hold, under the name that --expect and JSON use. */
+static void print_meanings(const struct terminal *terminal, const struct document *document)
+{
+    json_t *said = json_object();
+    for (size_t i = 0; i < document->result_count; i++) {
+        const struct result *result = document->results[i];
+        for (size_t j = 0; j < result->metrics.count; j++) {
+            const struct metric_description *metric =
+                module_metric(module_named(result->probe), result->metrics.items[j]->name);
+            struct label key = label_printf("%s %s", result->probe, metric ? metric->name : "");
+            if (!metric || json_object_get(said, key.s))
+                continue;
+            fputs(json_object_size(said) ? "" : "\nWhat the metrics mean:\n", terminal->out);
+            terminal_hanging(terminal, "%s: %s.", key.s, metric->meaning);
+            fields_set_bool(said, key.s, true);
+        }
+    }
+    json_decref(said);
+}
+
 void report_text(const struct terminal *terminal, const struct document *document)
 {
     bool survey = digest_present(document);
@@ -54,6 +74,8 @@ void report_text(const struct terminal *terminal, const struct document *documen
         text_view_suite(terminal, document);
     else if (!survey || terminal->verbose)
         print_results(terminal, document);
+    if (terminal->verbose)
+        print_meanings(terminal, document);
     if (survey && terminal->verbose)
         fputc('\n', terminal->out);
     if (survey)

@@ -101,7 +101,8 @@ static void add_curve(struct chart_plot *plot, const struct curve_kind *kind, st
     if (!kind->y_metrics[1])
         add_line(plot, kind, curve, label, answer);
     for (size_t i = 0; kind->y_metrics[1] && kind->y_metrics[i]; i++) {
-        char *longer = join_labels(curves.count > 1 ? label : "", words_for(kind->y_metrics[i]).s);
+        char *longer = join_labels(curves.count > 1 ? label : "",
+                                   metric_label(curve.items->result, kind->y_metrics[i]).s);
         add_line(plot, kind, curve, longer, kind->y_metrics[i]);
         free(longer);
     }
@@ -135,7 +136,8 @@ static void print_chart(struct page *page, const struct curve_kind *kind, struct
     const char *answer = kind->y_metrics[0];
     if (!answer)
         answer = answer_of(first) ? answer_of(first)->name : "";
-    struct label x_title = title_for(parameter_of(first)), y_title = title_for(answer);
+    struct label x_title = capitalised(words_for(parameter_of(first))),
+                 y_title = capitalised(metric_label(first, answer));
     struct chart_plot plot = {kind->x, kind->y};
     plot.x.title = plot.x.title ? plot.x.title : x_title.s;
     plot.y.title = plot.y.title ? plot.y.title : y_title.s;
@@ -148,7 +150,7 @@ static void print_chart(struct page *page, const struct curve_kind *kind, struct
     for (size_t i = 0; i < curves.count; i++)
         add_curve(&plot, kind, curves, i, answer);
     if (chart_plot_has_data(&plot)) {
-        char *title = alloc_printf("%s: %s against %s", first->probe, words_for(answer).s,
+        char *title = alloc_printf("%s: %s against %s", first->probe, metric_label(first, answer).s,
                                    words_for(parameter_of(first)).s);
         figure_open(page, kind->width, kind->title ? kind->title : title,
                     curves.count == 1 ? entries.items[0].run->label : NULL, kind->caption);

@@ -129,7 +129,7 @@ static void print_caution(struct page *page, const struct caution *caution, bool
 {
     char *where = join_labels(caution->first->run->label, caution->first->result->name);
     fprintf(page->out, "<p class=\"caution%s\">", strcmp(caution->kind, FAILED) ? "" : " failed");
-    page_element(page, "b", NULL, "%s: ", title_for(caution->kind).s);
+    page_element(page, "b", NULL, "%s: ", capitalised(words_for(caution->kind)).s);
     print_sentence(page, caution->message);
     if (caution->count > 1)
         page_element(page, "span", "aside", " (%s, and %zu more)", where, caution->count - 1);

@@ -97,7 +97,7 @@ static void print_side_by_side(struct page *page, struct entries runs)
         page_element(page, "p", "aside", "The %d lowest and the %d highest of %zu.", MAX_BARS / 2,
                      MAX_BARS / 2, count);
     }
-    struct label title = title_for(answer->name);
+    struct label title = capitalised(metric_label(runs.items->result, answer->name));
     if (shown)
         chart_bars_print(page->out, &(struct chart_axis){title.s, answer->unit}, bars, shown);
     note_left_out(page, runs.count - count);
@@ -157,7 +157,7 @@ static void print_history(struct page *page, struct entries runs)
     const struct entry *newest = &runs.items[runs.count - 1];
     const struct number *answer = answer_of(newest->result);
     struct chart_tick ticks[HISTORY_TICKS];
-    struct label title = title_for(answer->name);
+    struct label title = capitalised(metric_label(runs.items->result, answer->name));
     struct chart_plot plot = {
         .x = {"Runs, oldest first", .ticks = ticks, .tick_count = history_ticks(runs, ticks)},
         .y = {title.s, answer->unit}};
@@ -202,7 +202,7 @@ static char *by_name_if_sampled(const struct entry *entry)
 static void print_samples(struct page *page, struct entries runs)
 {
     const struct number *answer = answer_of(runs.items[0].result);
-    struct label title = title_for(answer->name);
+    struct label title = capitalised(metric_label(runs.items->result, answer->name));
     struct chart_plot plot = {.x = {"Sample", "count"}, .y = {title.s, answer->unit}};
     for (size_t i = 0; i < runs.count; i++) {
         const struct number *number = comparable(&runs.items[i], &runs.items[0]);

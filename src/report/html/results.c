@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "report/escape.h"
 #include "report/html/views.h"
 #include "report/terminal.h"
 
@@ -19,10 +20,15 @@ static char *by_sweep_or_result(const struct entry *entry)
                                    : alloc_printf("%p", (const void *)entry->result);
 }
 
-static void print_row(struct page *page, const char *name, const struct number *number)
+static void print_row(struct page *page, const char *name, const struct result *result,
+                      const struct number *number)
 {
+    const struct metric_description *metric =
+        module_metric(module_named(result->probe), number->name);
     const char *why = number_available(number) ? number->method : number->reason;
-    fputs("<tr>", page->out);
+    fputs("<tr title=\"", page->out);
+    escape_xml(page->out, metric ? metric->meaning : "");
+    fputs("\">", page->out);
     page_cells(page, "td", name, NULL);
     page_number_cell(page, number);
     page_cells(page, "td", terminal_spread(number).s, NULL);
@@ -31,10 +37,11 @@ static void print_row(struct page *page, const char *name, const struct number *
     fputs("</tr>", page->out);
 }
 
-static void print_rows(struct page *page, const struct numbers *numbers)
+static void print_rows(struct page *page, const struct result *result,
+                       const struct numbers *numbers)
 {
     for (size_t i = 0; i < numbers->count; i++)
-        print_row(page, numbers->items[i]->name, numbers->items[i]);
+        print_row(page, numbers->items[i]->name, result, numbers->items[i]);
 }
 
 static void print_top_groups(struct page *page, const json_t *top)
@@ -77,8 +84,8 @@ static void print_joined_groups(struct page *page, const json_t *groups)
 static void print_result(struct page *page, const struct result *result)
 {
     fputs("<table class=\"numbers\">", page->out);
-    print_rows(page, &result->metrics);
-    print_rows(page, &result->counters);
+    print_rows(page, result, &result->metrics);
+    print_rows(page, result, &result->counters);
     fputs("</table>", page->out);
     print_top_groups(page, json_object_get(result->extra, "top"));
     print_joined_groups(page, json_object_get(result->extra, "groups"));
@@ -92,7 +99,8 @@ static void print_sweep(struct page *page, struct entries points)
     fputs("<table class=\"numbers\">", page->out);
     for (size_t i = 0; i < points.count; i++)
         if (answer_of(points.items[i].result))
-            print_row(page, points.items[i].result->name, answer_of(points.items[i].result));
+            print_row(page, points.items[i].result->name, points.items[i].result,
+                      answer_of(points.items[i].result));
     fputs("</table>", page->out);
 }
 
@@ -112,7 +120,8 @@ static void print_fold(struct page *page, struct entries entries, bool unfolded)
         page_element(page, "span", "aside", "%zu point%s", entries.count,
                      entries.count > 1 ? "s" : "");
     } else if (answer_of(first)) {
-        page_element(page, "span", "aside answer", "%s", words_for(answer_of(first)->name).s);
+        page_element(page, "span", "aside answer", "%s",
+                     metric_label(first, answer_of(first)->name).s);
         page_number(page, answer_of(first));
     }
     fputs("</summary>", page->out);

@@ -82,8 +82,9 @@ static void print_plain_tiles(struct page *page, struct entries entries)
                 continue;
             if (tiles++ == 0)
                 open_tiles(page, entries.count == 1 ? result->name : "");
-            char *label = entries.count > 1 ? join_labels(result->name, words_for(number->name).s)
-                                            : join_labels(title_for(number->name).s, "");
+            char *label = entries.count > 1
+                              ? join_labels(result->name, metric_label(result, number->name).s)
+                              : join_labels(capitalised(metric_label(result, number->name)).s, "");
             print_tile(page, label, result, number);
             note_shown(&shown, entries.items[i].run, result);
             free(label);
@@ -112,7 +113,8 @@ static void print_finding(struct page *page, const struct run *run, const json_t
     escape_xml(page->out, fields_text(finding, "message", ""));
     if (number) {
         fputs("<div class=\"aside\">", page->out);
-        page_element(page, "span", NULL, "%s, %s: ", result->name, words_for(number->name).s);
+        page_element(page, "span", NULL, "%s, %s: ", result->name,
+                     metric_label(result, number->name).s);
         page_number(page, number);
         fputs("</div>", page->out);
     }

@@ -15,12 +15,6 @@ struct label words_for(const char *name)
         {"bytes_per_s", "throughput"},
         {"iops", "IOPS"},
         {"ipc", "IPC"},
-        {"ios", "I/Os"},
-
-        {"latency_p999_ns", "latency p99.9"},
-        {"latency_p9999_ns", "latency p99.99"},
-        {"peak_bytes", "peak memory"},
-        {"max_rss_bytes", "peak resident memory"},
         {"_bytes_per_s", " throughput"},
         {"_per_s", " a second"},
         {"_iops", " IOPS"},
@@ -61,11 +55,20 @@ char *join_labels(const char *a, const char *b)
     return alloc_printf("%s%s%s", a, *a && *b ? " · " : "", b);
 }
 
-struct label title_for(const char *name)
+struct label metric_label(const struct result *result, const char *name)
 {
-    struct label title = words_for(name);
-    title.s[0] = (char)toupper((unsigned char)title.s[0]);
-    return title;
+    const struct metric_description *metric = module_metric(module_named(result->probe), name);
+    if (!metric)
+        return words_for(name);
+    int prefix = (int)(strlen(name) - strlen(metric->name)); /* "read_" becomes "read " */
+    return label_printf("%.*s%s%s", prefix ? prefix - 1 : 0, name, prefix ? " " : "",
+                        metric->label);
+}
+
+struct label capitalised(struct label words)
+{
+    words.s[0] = (char)toupper((unsigned char)words.s[0]);
+    return words;
 }
 
 char *fields_in_words(const json_t *fields)

@@ -3,12 +3,13 @@
 #define MB_REPORT_HTML_WORDS_H
 
 #include "base/units.h"
-#include "result/fields.h"
+#include "module/module.h"
 
 /* A metric's name without its unit: "latency_p99_ns" is "latency p99". */
 struct label words_for(const char *name);
-/* The same with a capital. */
-struct label title_for(const char *name);
+/* The label that the result's module gives a metric, or else those words. */
+struct label metric_label(const struct result *result, const char *name);
+struct label capitalised(struct label words);
 /* Is `part` what stands between two slashes of a result's name, or at one of its ends? */
 bool name_has_part(const char *name, const char *part);
 /* "a · b", or whichever is not empty. */
