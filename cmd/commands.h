@@ -6,12 +6,21 @@
 
 #include "probes/modules.h"
 
+/* The words that an option takes, for completion: the list that its parser reads, which ends with
+ * NULL, or a function that gives NULL past the last. */
+struct option_choices {
+    const char *option;
+    const char *const *names;
+    const char *(*name_at)(size_t index);
+};
+
 struct command {
     const char *name;
     const char *summary;     /* a few words, for mb --help */
     const struct argp *argp; /* its option table: --help, suggestions and completion come from it */
     /* argv[0] is the command's name. Returns the exit code. */
     int (*run)(int argc, char **argv);
+    const struct option_choices *choices; /* optional; ends with {0} */
 };
 
 /* The commands that are no module, each a file in cmd/, with their headings in mb --help. */

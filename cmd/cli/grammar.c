@@ -6,9 +6,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "counters/counters.h"
 #include "counters/family.h"
-#include "probes/survey/survey.h"
+#include "machine/region.h"
+#include "report/report.h"
 
 #define WORD "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
@@ -27,70 +28,28 @@ static const char *family_name(size_t index)
     return family_at(index) ? family_at(index)->name : NULL;
 }
 
-/* Values whose choices are too many for the help, and are rows of a table. */
-static const struct {
-    const char *name;
-    const char *(*choice_at)(size_t index); /* NULL past the last */
-} tabled[] = {{"FAMILY", family_name}, {"STEPS", survey_step_name}};
+/* For the options that several commands share. */
+static const struct option_choices shared_choices[] = {
+    {"format", format_names},        {"counters", counter_policy_names},
+    {"pages", pages_names},          {"delimiter", (const char *const[]){"tab", "none", NULL}},
+    {"cpu", .name_at = family_name}, {0},
+};
 
-static void add_choice(struct value *value, const char *word, size_t length)
+static void add_choices(struct value *value, const struct option_choices *row, const char *option)
 {
-    size_t used = strlen(value->choices);
-    if (used + 1 + length < sizeof value->choices)
-        sprintf(value->choices + used, "%s%.*s", used ? " " : "", (int)length, word);
+    while (row && row->option && strcmp(row->option, option) != 0)
+        row++;
+    if (!row || !row->option || value->kind == VALUE_CHOICE)
+        return;
+    const char *name;
+    for (size_t i = 0; (name = row->names ? row->names[i] : row->name_at(i)); i++) {
+        size_t used = strlen(value->choices);
+        snprintf(value->choices + used, sizeof value->choices - used, "%s%s", i ? " " : "", name);
+    }
     value->kind = VALUE_CHOICE;
 }
 
-/* The help up to a semicolon, without its asides: "zipf[:S] (default)" is "zipf". */
-static void plain_clause(const char *help, char *clause, size_t size)
-{
-    size_t length = 0;
-    for (int depth = 0; *help && (depth || *help != ';') && length + 1 < size; help++) {
-        if (*help == '(' && length && clause[length - 1] == ' ')
-            length--;
-        depth += *help == '(' || *help == '[';
-        if (depth == 0)
-            clause[length++] = *help;
-        depth -= depth && (*help == ')' || *help == ']');
-    }
-    clause[length] = '\0';
-}
-
-static const char *start_of_word(const char *text, const char *end)
-{
-    while (end > text && strchr(WORD, end[-1]))
-        end--;
-    return end;
-}
-
-static bool follows(const char *text, const char *at, const char *before)
-{
-    size_t length = strlen(before);
-    return (size_t)(at - text) >= length && strncmp(at - length, before, length) == 0;
-}
-
-static void read_listed_choices(const char *help, struct value *value)
-{
-    char clause[sizeof value->choices];
-    plain_clause(help, clause, sizeof clause);
-    const char *last = start_of_word(clause, strchr(clause, '\0'));
-    if (!*last || !follows(clause, last, " or "))
-        return;
-    const char *first = start_of_word(clause, last - strlen(" or "));
-    while (follows(clause, first, ", "))
-        first = start_of_word(clause, first - 2);
-    /* In "a character, tab or none" the first is a description, not a word to type. */
-    if (follows(clause, first, " a ") || follows(clause, first, " an "))
-        first += strspn(first, WORD);
-
-    for (size_t length; *(first += strspn(first, ", ")); first += length ? length : 1) {
-        length = strspn(first, WORD);
-        if (length && !text_starts_with(first, "or "))
-            add_choice(value, first, length);
-    }
-}
-
-static struct value value_of(const char *name, const char *help)
+static struct value value_of(const char *name)
 {
     if (!name)
         return (struct value){VALUE_NONE};
@@ -105,14 +64,6 @@ static struct value value_of(const char *name, const char *help)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strstr(name, kinds[i].word))
             return (struct value){kinds[i].kind};
-    for (size_t i = 0; i < COUNT_OF(tabled); i++) {
-        const char *choice;
-        for (size_t j = 0; strcmp(name, tabled[i].name) == 0 && (choice = tabled[i].choice_at(j));
-             j++)
-            add_choice(&value, choice, strlen(choice));
-    }
-    if (help && value.kind == VALUE_FREE)
-        read_listed_choices(help, &value);
     return value;
 }
 
@@ -127,9 +78,9 @@ static void add_options(struct grammar *grammar, const struct argp *argp)
         if ((row->flags | real->flags) & (OPTION_HIDDEN | OPTION_DOC) || !(row->name || has_letter))
             continue;
         APPEND(grammar->options, grammar->option_count,
-               (struct grammar_option){
-                   row->name, has_letter ? (char)row->key : '\0', real->doc ? real->doc : "",
-                   real->arg, value_of(real->arg, real->doc), real->flags & OPTION_ARG_OPTIONAL});
+               (struct grammar_option){row->name, has_letter ? (char)row->key : '\0',
+                                       real->doc ? real->doc : "", real->arg, value_of(real->arg),
+                                       real->flags & OPTION_ARG_OPTIONAL});
     }
     for (const struct argp_child *child = argp->children; child && child->argp; child++)
         add_options(grammar, child->argp);
@@ -139,6 +90,13 @@ struct grammar grammar_of(const struct command *command)
 {
     struct grammar grammar = {0};
     add_options(&grammar, command->argp);
+    for (size_t i = 0; i < grammar.option_count; i++) {
+        struct grammar_option *option = &grammar.options[i];
+        if (option->name && option->value_name) {
+            add_choices(&option->value, command->choices, option->name);
+            add_choices(&option->value, shared_choices, option->name);
+        }
+    }
     APPEND(grammar.options, grammar.option_count,
            (struct grammar_option){"help", 'h', "Show this help"});
     /* The first line of the usage is the usual one. */
@@ -146,7 +104,7 @@ struct grammar grammar_of(const struct command *command)
     char line[128];
     if (usage) {
         snprintf(line, sizeof line, "%.*s", (int)strcspn(usage, "\n"), usage);
-        grammar.operands = value_of(line, NULL);
+        grammar.operands = value_of(line);
     }
     return grammar;
 }

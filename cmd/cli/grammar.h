@@ -35,7 +35,7 @@ struct grammar {
 };
 
 /* A value's kind comes from its name in the table (FILE, DIR), and its choices from a name such as
- * "bash|zsh" or from help that ends in a list: "auto, off or require". */
+ * "bash|zsh" or from the command's table of choices. */
 struct grammar grammar_of(const struct command *command);
 
 #endif

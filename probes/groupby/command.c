@@ -297,5 +297,8 @@ static const struct argp argp = {
     .doc = "Time SELECT key, count(*) GROUP BY key with several kernels, side by side.",
     .children = children};
 
+static const struct option_choices choices[] = {
+    {"dist", key_distribution_names}, {"sweep", groupby_sweep_names}, {0}};
+
 const struct command command_groupby = {"groupby", "GROUP BY kernels, from naive to the fastest",
-                                        &argp, run};
+                                        &argp, run, choices};

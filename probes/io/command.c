@@ -351,4 +351,10 @@ static const struct argp argp = {
     measure_children,
 };
 
-const struct command command_io = {"io", "storage: IOPS, throughput and latency", &argp, run};
+static const struct option_choices choices[] = {{"engine", io_engine_names},
+                                                {"sync", io_sync_names},
+                                                {"sweep", io_sweep_names + IO_SWEEP_DEPTH},
+                                                {0}};
+
+const struct command command_io = {"io", "storage: IOPS, throughput and latency", &argp, run,
+                                   choices};

@@ -247,5 +247,8 @@ static const struct argp argp = {
     .doc = "Time a join with a filter and a grouped sum, with several kernels side by side.",
     .children = children};
 
+static const struct option_choices choices[] = {
+    {"keys", join_keys_names}, {"inner", join_inner_names}, {0}};
+
 const struct command command_join = {"join", "JOIN kernels, in memory or streamed from storage",
-                                     &argp, run};
+                                     &argp, run, choices};

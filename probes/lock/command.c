@@ -145,5 +145,7 @@ static const struct argp argp = {
     .children = measure_children,
 };
 
+static const struct option_choices choices[] = {{"mode", lock_mode_names}, {0}};
+
 const struct command command_lock = {"lock", "locks and atomic operations, alone and contended",
-                                     &argp, run};
+                                     &argp, run, choices};

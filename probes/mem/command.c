@@ -268,5 +268,8 @@ static const struct argp argp = {
     .children = measure_children,
 };
 
+static const struct option_choices choices[] = {
+    {"op", stream_op_names}, {"isa", stream_isa_names}, {0}};
+
 const struct command command_mem = {"mem", "cache and memory latency, bandwidth, TLB and NUMA",
-                                    &argp, run};
+                                    &argp, run, choices};

@@ -123,6 +123,9 @@ static const struct argp argp = {
     .help_filter = list_steps,
 };
 
+static const struct option_choices choices[] = {
+    {"only", .name_at = survey_step_name}, {"skip", .name_at = survey_step_name}, {0}};
+
 const struct command command_survey = {"survey", "get to know this machine in under a minute",
-                                       &argp, run};
+                                       &argp, run, choices};
 const struct module module_survey = {"survey", &command_survey};

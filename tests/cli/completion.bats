@@ -27,6 +27,8 @@ offered() {
     [[ $(offered report --cpu zen) == *zen3*zen4* ]]
     [[ $(offered completion '') == "bash zsh" ]]
     [[ $(offered mem --size '') == "" ]]
+    [[ $(offered lock --mode m) == "mutex mfence" ]]
+    [[ $(offered lock --critical '')$(offered join --pinned-threshold '') == "" ]]
     [[ $(offered report '') == "-o default" ]]
     [[ $(offered mem -o '') == "-o default" ]]
     [[ $(offered stat -- bas) == *bash* ]]
