@@ -28,11 +28,14 @@ static const char *family_name(size_t index)
     return family_at(index) ? family_at(index)->name : NULL;
 }
 
-/* For the options that several commands share. */
+/* For the options that several commands share, by their own name or by their value's. */
 static const struct option_choices shared_choices[] = {
-    {"format", format_names},        {"counters", counter_policy_names},
-    {"pages", pages_names},          {"delimiter", (const char *const[]){"tab", "none", NULL}},
-    {"cpu", .name_at = family_name}, {0},
+    {"format", format_names},
+    {"counters", counter_policy_names},
+    {"pages", pages_names},
+    {"delimiter", (const char *const[]){"tab", "none", NULL}},
+    {"FAMILY", .name_at = family_name},
+    {0},
 };
 
 static void add_choices(struct value *value, const struct option_choices *row, const char *option)
@@ -95,6 +98,7 @@ struct grammar grammar_of(const struct command *command)
         if (option->name && option->value_name) {
             add_choices(&option->value, command->choices, option->name);
             add_choices(&option->value, shared_choices, option->name);
+            add_choices(&option->value, shared_choices, option->value_name);
         }
     }
     APPEND(grammar.options, grammar.option_count,

@@ -8,7 +8,7 @@
 #include "cmd/cli/table.h"
 #include "machine/storage_output.h"
 #include "probes/join/join.h"
-#include "probes/join/view_groups.h"
+#include "probes/kernels/view.h"
 
 #define LEAST_SCALE 1e-6
 #define MOST_SCALE 1e6
@@ -219,7 +219,7 @@ static int run_plan(struct bench *bench, void *settings, struct error *err)
     if (atomic_file_open(&file, o->dump_path, err) < 0)
         return -1;
     struct result *result = document->results[0];
-    if (join_groups_csv(file.stream, result) > 0)
+    if (answer_as_csv(file.stream, result) > 0)
         result_warn(result, "dump_marked",
                     "in %s, labels that a spreadsheet would run as formulas have an apostrophe in "
                     "front; the JSON has them as they are",

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "probes/join/view_groups.h"
 #include "probes/kernels/view.h"
 
 #define BAR_COLUMNS 12
@@ -181,7 +180,7 @@ size_t text_view_kernels(const struct terminal *terminal, struct result_run run)
         print_floors(terminal, run);
     print_explanations(terminal, run);
     print_top(terminal, run.results[0]);
-    join_groups_text(terminal, run.results[0]);
+    answer_as_text(terminal, run.results[0]);
     kernels_details(terminal, run);
     return run.count;
 }

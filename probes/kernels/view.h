@@ -11,6 +11,12 @@ extern const struct curve_kind kernel_curves[];
 size_t text_view_kernels(const struct terminal *terminal, struct result_run run);
 void html_view_kernels(struct page *page, struct entries results);
 
+/* The answer of a query, which a result holds under "groups". Without one, each prints nothing. */
+/* The first few groups; all of them when the terminal is verbose. */
+void answer_as_text(const struct terminal *terminal, const struct result *result);
+/* Gives the number of labels that got an apostrophe, lest a spreadsheet run them. */
+size_t answer_as_csv(FILE *out, const struct result *result);
+
 const char *kernel_name(const struct result *result);
 /* NULL unless it has a value. */
 const struct number *kernel_number(const struct numbers *numbers, const char *name);

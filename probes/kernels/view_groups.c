@@ -1,5 +1,5 @@
-/* The answer of a join, as a table and as CSV. */
-#include "probes/join/view_groups.h"
+/* The answer of a query, as a table and as CSV. */
+#include "probes/kernels/view.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ static const char *cell(const json_t *row, size_t column)
     return text ? text : "";
 }
 
-void join_groups_text(const struct terminal *terminal, const struct result *result)
+void answer_as_text(const struct terminal *terminal, const struct result *result)
 {
     static const char alignments[] = "lllllllr"; /* the sum comes last */
     const json_t *names = groups_part(result, "columns"), *rows = groups_part(result, "rows");
@@ -49,7 +49,7 @@ static size_t write_line(FILE *out, const json_t *row)
     return marked;
 }
 
-size_t join_groups_csv(FILE *out, const struct result *result)
+size_t answer_as_csv(FILE *out, const struct result *result)
 {
     const json_t *names = groups_part(result, "columns"), *rows = groups_part(result, "rows");
     size_t marked = names ? write_line(out, names) : 0;
