@@ -6,6 +6,7 @@
 
 #include "base/stats.h"
 #include "probes/io/settings.h"
+#include "result/quantity.h"
 
 /* Rates are of the whole run, not the median of its slices, which would hide a stall. */
 static const struct metric iops = {"iops", "1/s", BETTER_HIGHER, AGGREGATE_POOLED, .main = true};
@@ -182,7 +183,10 @@ void figures_finish(const struct io_run *run, const struct storage_usage *usage,
                    (double)all->count);
     set_figure(result, "", &run_time, seconds);
     if (!settings_paced(settings))
-        set_figure(result, "", &depth, (double)all->sum / 1e9 / seconds);
+        quantity_store(result, &result->metrics, &depth,
+                       quantity_scaled(quantity_product(quantity_of(result, iops.name),
+                                                        quantity_of(result, mean.name)),
+                                       1e-9));
     add_kinds(result, run, seconds);
     if (settings->engine != IO_ENGINE_NULL)
         add_device(result, usage, seconds);

@@ -6,6 +6,7 @@
 
 #include "base/stats.h"
 #include "probes/io/probe.h"
+#include "result/quantity.h"
 
 #define POINT_SECONDS 0.5
 #define DEEPEST 256
@@ -82,6 +83,36 @@ size_t sweep_knee(const double *throughputs, size_t count)
     return knee;
 }
 
+/* The knee could be as early as the first point that may have 90% of the best throughput, and as
+ * late as the first that surely has. */
+static struct quantity knee_range(const struct workload *points, struct result *const *results,
+                                  size_t count, size_t knee)
+{
+    struct quantity best = quantity_of(results[knee], "bytes_per_s");
+    for (size_t i = 0; i < count; i++)
+        if (quantity_of(results[i], "bytes_per_s").value > best.value)
+            best = quantity_of(results[i], "bytes_per_s");
+    size_t early = 0, late = knee;
+    while (early < knee &&
+           quantity_below(quantity_ratio(quantity_of(results[early], "bytes_per_s"), best),
+                          KNEE_SHARE))
+        early++;
+    for (; late + 1 < count; late++) {
+        struct quantity rate = quantity_of(results[late], "bytes_per_s");
+        if (rate.value == best.value || quantity_above(quantity_ratio(rate, best), KNEE_SHARE))
+            break;
+    }
+    struct quantity range =
+        quantity_between((double)points[knee].axis_value, (double)points[early].axis_value,
+                         (double)points[late].axis_value);
+    range.has_interval = best.has_interval;
+    for (size_t i = early; i <= late; i++)
+        quantity_add_input(&range, results[i]);
+    for (unsigned i = 0; i < best.input_count; i++)
+        quantity_add_input(&range, best.inputs[i]);
+    return range;
+}
+
 /* The points' name without the parameter that varies, so that it is the same wherever the knee
  * falls. */
 static char *knee_name(const struct workload *point, const struct run_options *options)
@@ -123,7 +154,7 @@ void sweep_add_knee(struct bench *bench, const struct run_options *options,
 
     const struct metric place = {curve->parameter, curve->unit, .source = SOURCE_DERIVED,
                                  .method = "the first point with 90% of the best throughput"};
-    numbers_set(&result->metrics, &place, (double)points[knee].axis_value);
+    quantity_store(result, &result->metrics, &place, knee_range(points, results, count, knee));
     /* The knee may fall on another point next time, so nothing of it is for a gate to judge. */
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         numbers_copy(&result->metrics, numbers_find(&results[knee]->metrics, copied[i]))->main =

@@ -1,15 +1,24 @@
-"""The survey's time and memory, as it is and under the restrictions that users meet."""
+"""The survey's time and memory, also under the restrictions that users meet, and whether surveys in
+a row agree. To judge surveys that are already saved: bench_survey.py FILE..."""
 
+import itertools
 import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pairs import BUILD, MB, report
+
+AGREEMENT = 1.25
+# These findings have two forms, and the words mark the one that says that there is no gain.
+DENIALS = {"huge_pages": "save little", "partitioning": "does not pay"}
 
 
 def survey(what: str, launcher: Sequence[str] = (), keep: Path | None = None) -> None:
@@ -54,4 +63,79 @@ def restricted() -> None:
         group.rmdir()
 
 
-PARTS = [plain, restricted]
+@dataclass
+class KeyNumber:
+    value: float
+    low: float
+    high: float
+    warned: bool
+
+    def agrees_with(self, other: "KeyNumber") -> bool:
+        close = max(self.value, other.value) <= AGREEMENT * min(self.value, other.value)
+        return close or (self.low <= other.high and other.low <= self.high)
+
+
+def key_numbers(document: dict[str, Any]) -> dict[str, KeyNumber]:
+    """By label. Any warning of the result that a number comes from counts as its own."""
+    results = {result["name"]: result for result in document["results"]}
+    numbers = {}
+    for item in document["summary"]:
+        result = results[item["result"]]
+        number = result["metrics"][item["metric"]]
+        low, high = number.get("ci95", [number["value"]] * 2)
+        numbers[item["label"]] = KeyNumber(number["value"], low, high, bool(result["warnings"]))
+    return numbers
+
+
+def claims(document: dict[str, Any]) -> dict[str, bool]:
+    """What a survey affirms or denies, by the code of the finding."""
+    stated = {
+        item["code"]: item["code"] not in DENIALS or DENIALS[item["code"]] not in item["message"]
+        for item in document["findings"]
+    }
+    # No finding says that scans do scale, but the key numbers can show it.
+    reads = [(label, n) for label, n in key_numbers(document).items() if label.startswith("Reading, ")]
+    if len(reads) == 2 and 1.5 * reads[1][1].low / reads[0][1].high > int(reads[1][0].split()[1]):
+        stated.setdefault("bandwidth_limit", False)
+    return stated
+
+
+def judge(paths: Sequence[Path]) -> None:
+    documents = [json.loads(path.read_text()) for path in paths]
+    surveys = [key_numbers(document) for document in documents]
+    labels = list(dict.fromkeys(label for numbers in surveys for label in numbers))
+    silent: set[str] = set()
+    warned_apart: set[str] = set()
+    for label in labels:
+        for a, b in itertools.combinations([s[label] for s in surveys if label in s], 2):
+            if not a.agrees_with(b):
+                (warned_apart if a.warned or b.warned else silent).add(label)
+    shares = [100 * sum(n.warned for n in numbers.values()) / len(numbers) for numbers in surveys]
+    stated = [claims(document) for document in documents]
+    contradicted = {
+        code for a, b in itertools.combinations(stated, 2) for code in a.keys() & b.keys() if a[code] != b[code]
+    }
+    absent = [label for label in labels if any(label not in numbers for numbers in surveys)]
+    what = f"{len(paths)} surveys in a row"
+    report(f"{what}: key numbers that disagree without a warning", len(silent), at_most=0,
+           detail=f"of {len(labels)}; {'; '.join(sorted(silent)) or 'none'}")
+    report(f"{what}: key numbers that disagree with a warning", len(warned_apart),
+           detail="; ".join(sorted(warned_apart)))
+    report(f"{what}: key numbers that only some give", len(absent), detail="; ".join(absent))
+    report(f"{what}: key numbers with a warning, in the worst", max(shares), at_most=33.4, unit="%",
+           detail=", ".join(f"{share:.0f}%" for share in shares))
+    report(f"{what}: findings that contradict each other", len(contradicted), at_most=0,
+           detail=", ".join(sorted(contradicted)))
+
+
+def agreement() -> None:
+    paths = [BUILD / f"survey-{number}.json" for number in range(1, 6)]
+    for number, path in enumerate(paths, 1):
+        survey(f"survey {number} of {len(paths)}", keep=path)
+    judge(paths)
+
+
+PARTS = [plain, restricted, agreement]
+
+if __name__ == "__main__":
+    judge([Path(name) for name in sys.argv[1:]])
