@@ -18,6 +18,7 @@ static const struct metric_description metrics[] = {
     {"bytes_per_s", "bandwidth", "Bytes read and written by all threads together"},
     {"load_bytes_per_s", "bandwidth of the load", "What the loading threads alone drew"},
     {"size_bytes", "size", "The largest working set that this level holds"},
+    {"starts_at_bytes", "start", "The smallest working set that is as slow as main memory"},
     {"l1_entries", "first TLB entries", "The pages that the first-level TLB holds"},
     {"l1_reach_bytes", "first TLB reach", "The memory that the first-level TLB covers"},
     {"l1_miss_ns", "first TLB miss", "What a miss in the first-level TLB adds to a load"},

@@ -124,6 +124,11 @@ on_terminal() {
     refuses "a part of it failed" compare --exec 'sleep 0.03 | cat' --exec 'cat <missing; true'
 }
 
+@test "what a command complains of is quoted, though its pipeline succeeds" {
+    run mb compare -t 1 --exec 'true | cat' --exec 'cat missing | cat'
+    says "$output" "command_stderr" "missing:"
+}
+
 @test "a script's missing interpreter is named, and so is a Windows line end" {
     printf '#!/bin/sh\r\ntrue\r\n' >crlf
     printf '#!/usr/bin/env bash\r\ntrue\r\n' >env-crlf
