@@ -1,5 +1,5 @@
-"""mb io beside fio: 4K random reads on a loop device over tmpfs and on a file, and the cost of the
-generator itself. The loop device needs root; its rows are left out without it."""
+"""mb io beside fio: 4K random reads on a loop device over tmpfs and on a file, writes of new data,
+and the cost of the generator itself. The loop device needs root; its rows are left out without it."""
 
 import json
 import os
@@ -125,6 +125,28 @@ def file() -> None:
         compare_latency("file", path)
 
 
+def compare_writes(path: str, block: str, depth: str) -> None:
+    """With refill_buffers, fio too makes new data for every write."""
+    job = ["--name=peer", "--rw=randwrite", f"--bs={block}", "--norandommap", "--refill_buffers"]
+    job += ["--time_based", f"--runtime={MILLISECONDS}ms", f"--size={SIZE}", f"--filename={path}"]
+    job += ["--direct=1", "--ioengine=io_uring", f"--iodepth={depth}", "--output-format=json"]
+    mine = ["--write", "--overwrite", "--direct", "--blocksize", block, "--depth", depth, path]
+    figures = interleave(
+        {
+            "mb": our_iops(*mine),
+            "fio": lambda: float(json.loads(output(["fio", *job]))["jobs"][0]["write"]["iops"]),
+        }
+    )
+    what = f"file, {block} writes of new data at depth {depth}: against plain fio"
+    report_iops(what, figures["mb"], figures["fio"], 1)
+
+
+def writes() -> None:
+    with written_file(BUILD) as path:
+        compare_writes(path, "4K", "32")
+        compare_writes(path, "1M", "1")
+
+
 def generator() -> None:
     with written_file("/dev/shm") as path:
         peer = [f"--filename={path}", "--ioengine=psync"]
@@ -148,4 +170,4 @@ def memory() -> None:
     report("peak memory on a 4 TB sparse file", many, at_most=64, unit=" MB", detail=detail)
 
 
-PARTS = [loop, engines, file, generator, memory]
+PARTS = [loop, engines, file, writes, generator, memory]
