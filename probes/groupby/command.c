@@ -238,6 +238,8 @@ static int dump_groups(void *context, const struct key_column *column, const str
     for (uint64_t i = 0; i < count && !interrupted() && !ferror(file.stream); i++) {
         char digits[KEY_DIGITS_SIZE];
         const char *text = key_column_text(column, groups[i].key, digits);
+        if (!*text && column->has_nulls && !key_column_is_null(column, groups[i].key))
+            fputs("\"\"", file.stream);
         o->marked_keys += escape_csv_key(file.stream, text, strlen(text), o->verbatim);
         fprintf(file.stream, ",%" PRIu64 "\n", groups[i].count);
     }

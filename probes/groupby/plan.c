@@ -256,6 +256,8 @@ static void list_top(struct contest *contest, const struct key_column *column, u
         char digits[KEY_DIGITS_SIZE];
         json_t *entry = json_object();
         fields_set_text(entry, "key", key_column_text(column, group.key, digits));
+        if (key_column_is_null(column, group.key))
+            json_object_set_new(entry, "null", json_true());
         fields_set_count(entry, "count", group.count);
         json_array_append_new(top, entry);
     }

@@ -69,6 +69,13 @@ static json_t *column_names(const struct query_shape *shape)
     return names;
 }
 
+static json_t *label_json(const struct query *query, const char *label)
+{
+    if (query->has_nulls && !*label)
+        return json_null();
+    return json_text(query->has_nulls && strcmp(label, FIELD_EMPTY_TEXT) == 0 ? "" : label);
+}
+
 void answer_show(const struct query *query, const struct group_sum *sums, struct result *result)
 {
     uint32_t *groups = alloc_zeroed(query->group_count, sizeof *groups), count = 0;
@@ -80,12 +87,13 @@ void answer_show(const struct query *query, const struct group_sum *sums, struct
     for (uint32_t i = 0; i < count; i++) {
         json_t *row = json_array();
         for (unsigned position = 0; position < query->shape->grouped_count; position++)
-            json_array_append_new(row, json_text(label_at(query, groups[i], position)));
+            json_array_append_new(row, label_json(query, label_at(query, groups[i], position)));
         json_array_append_new(
             row, json_text(value_format_decimal(sums[groups[i]].sum, query->decimal_places).s));
         json_array_append_new(rows, row);
     }
     free(groups);
     json_object_set_new(result->extra, "groups",
-                        json_pack("{so so}", "columns", column_names(query->shape), "rows", rows));
+                        json_pack("{so so sb}", "columns", column_names(query->shape), "rows", rows,
+                                  "has_nulls", query->has_nulls));
 }

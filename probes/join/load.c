@@ -179,6 +179,7 @@ static int read_rows(struct loader *loader, const struct table_source *source,
             return -1;
     }
     add_note(loader->query, table_reader_note(reader));
+    loader->query->has_nulls |= table_reader_is_parquet(reader);
     return 0;
 }
 
@@ -231,6 +232,8 @@ static int load(struct loader *loader, const struct join_settings *settings, enu
         return -1;
     reference_finish(&loader->reference, query);
     query->decimal_places = loader->style.places > 2 ? loader->style.places : 2;
+    add_note(query, dictionary_lookalikes(query->inners[0].labels));
+    add_note(query, dictionary_lookalikes(query->outer_labels));
     if (loader->odd_line_items > 0)
         add_note(query,
                  alloc_printf("keys match as text, and no order has the key %s (line items "

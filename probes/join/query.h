@@ -61,6 +61,7 @@ struct query {
 
     uint32_t group_count;
     struct group_sum *expected; /* the answer, by a method that no kernel uses */
+    bool has_nulls;             /* an empty label is NULL, and the empty text is FIELD_EMPTY_TEXT */
     char *note;                 /* NULL, or what the user should hear about the files */
 };
 

@@ -155,13 +155,17 @@ static void print_top(const struct terminal *terminal, const struct result *resu
         uint64_t count = fields_count(group, "count", 0);
         double share = 100 * (double)count / rows;
         /* Quotes show an empty key, and tell "a " from "a". */
-        bool quoted = key[0] == '\0' || key[0] == ' ' || key[strlen(key) - 1] == ' ';
+        bool quoted = key[0] == '\0' || key[0] == ' ' || key[strlen(key) - 1] == ' ' ||
+                      strcmp(key, "NULL") == 0;
         table_cell(&table, "%s", format_grouped(count).s);
         if (share >= 0.01)
             table_cell(&table, "%.2f%%", share);
         else
             table_cell(&table, "%s", rows > 0 ? "<0.01%" : "");
-        table_cell(&table, quoted ? "\"%s\"" : "%s", key);
+        if (fields_bool(group, "null", false))
+            table_cell(&table, "NULL");
+        else
+            table_cell(&table, quoted ? "\"%s\"" : "%s", key);
     }
     fputc('\n', terminal->out);
     table_print(terminal, &table);

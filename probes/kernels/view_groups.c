@@ -29,7 +29,10 @@ void answer_as_text(const struct terminal *terminal, const struct result *result
     struct table table = {alignments + strlen(alignments) - width};
     for (size_t row = 0; row <= shown; row++)
         for (size_t column = 0; column < width; column++)
-            table_cell(&table, "%s", cell(row ? json_array_get(rows, row - 1) : names, column));
+            table_cell(&table, "%s",
+                       row && json_is_null(json_array_get(json_array_get(rows, row - 1), column))
+                           ? "NULL"
+                           : cell(row ? json_array_get(rows, row - 1) : names, column));
     fputc('\n', terminal->out);
     table_print(terminal, &table);
     if (shown < count)
@@ -37,12 +40,14 @@ void answer_as_text(const struct terminal *terminal, const struct result *result
                            format_grouped(count - shown).s);
 }
 
-static size_t write_line(FILE *out, const json_t *row)
+static size_t write_line(FILE *out, const json_t *row, bool has_nulls)
 {
     size_t marked = 0;
     for (size_t column = 0; column < json_array_size(row); column++) {
         if (column > 0)
             fputc(',', out);
+        if (has_nulls && json_is_string(json_array_get(row, column)) && !*cell(row, column))
+            fputs("\"\"", out);
         marked += escape_csv_key(out, cell(row, column), strlen(cell(row, column)), false);
     }
     fputc('\n', out);
@@ -52,8 +57,9 @@ static size_t write_line(FILE *out, const json_t *row)
 size_t answer_as_csv(FILE *out, const struct result *result)
 {
     const json_t *names = groups_part(result, "columns"), *rows = groups_part(result, "rows");
-    size_t marked = names ? write_line(out, names) : 0;
+    size_t marked = names ? write_line(out, names, false) : 0;
     for (size_t row = 0; row < json_array_size(rows); row++)
-        marked += write_line(out, json_array_get(rows, row));
+        marked += write_line(out, json_array_get(rows, row),
+                             json_is_true(groups_part(result, "has_nulls")));
     return marked;
 }

@@ -97,7 +97,15 @@ static int read_table(struct builder *builder, const struct key_request *request
         }
     }
     builder->column->name = alloc_string(table_reader_name(reader, 0));
-    builder->column->note = table_reader_note(reader);
+    builder->column->has_nulls = table_reader_is_parquet(reader);
+    char *note = table_reader_note(reader);
+    char *alike =
+        builder->column->dictionary ? dictionary_lookalikes(builder->column->dictionary) : NULL;
+    if (note || alike)
+        builder->column->note =
+            alloc_printf("%s%s%s", note ? note : "", note && alike ? "; " : "", alike ? alike : "");
+    free(note);
+    free(alike);
     table_reader_close(reader);
     return status;
 }
@@ -165,11 +173,20 @@ void key_column_free(struct key_column *column)
     *column = (struct key_column){0};
 }
 
+bool key_column_is_null(const struct key_column *column, uint64_t key)
+{
+    if (column->kind == KEYS_TEXT)
+        return column->has_nulls && !*dictionary_text(column->dictionary, key);
+    return column->has_nulls && column->has_empty && key == column->empty_key;
+}
+
 const char *key_column_text(const struct key_column *column, uint64_t key,
                             char digits[KEY_DIGITS_SIZE])
 {
-    if (column->kind == KEYS_TEXT)
-        return dictionary_text(column->dictionary, key);
+    if (column->kind == KEYS_TEXT) {
+        const char *text = dictionary_text(column->dictionary, key);
+        return column->has_nulls && strcmp(text, FIELD_EMPTY_TEXT) == 0 ? "" : text;
+    }
     if (column->has_empty && key == column->empty_key)
         return "";
     if (column->kind == KEYS_SIGNED)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "data/dictionary.h"
 #include "data/table_options.h"
 #include "machine/region.h"
 
@@ -31,6 +32,7 @@ struct key_column {
     enum key_kind kind;
     char *name; /* as the header spells it; NULL without a header */
     char *note; /* NULL, or a guess that the user should hear of, such as a line taken as header */
+    bool has_nulls; /* it tells NULL from the empty text, as Parquet does; both have the text "" */
 
     /* The reader's own. */
     struct region region;
@@ -43,6 +45,8 @@ struct key_column {
 int key_column_load(struct key_column *column, const struct key_request *request,
                     struct error *err);
 void key_column_free(struct key_column *column);
+
+bool key_column_is_null(const struct key_column *column, uint64_t key);
 
 #define KEY_DIGITS_SIZE 24
 

@@ -16,13 +16,14 @@ static const char likely_delimiters[] = {'\t', ';', ',', '|'};
 struct row_shape {
     struct text_place place;
     size_t count, filled;    /* fields; those up to the last that is not empty */
-    uint64_t numbers, words; /* a bit for each of the first 64 columns */
+    uint64_t numbers, words; /* as in struct column_kinds */
     bool has_names, follows_blank;
+    bool spaced, tight; /* a space follows each of its delimiters; a value follows some */
 };
 
 /* The first rows that are not blank, under one delimiter. */
 struct reading {
-    char delimiter;
+    struct dialect dialect;
     struct row_shape rows[SAMPLE_ROWS];
     size_t count;
     bool first_value_recurs, failed;
@@ -43,17 +44,28 @@ static bool looks_numeric(struct field field)
     return digit;
 }
 
-static struct row_shape shape_of(const struct records *row)
+struct column_kinds layout_kinds_of(const struct records *row)
 {
-    struct row_shape shape = {.count = row->count, .filled = records_filled(row)};
+    struct column_kinds kinds = {0};
     for (size_t i = 0; i < row->count && i < 64; i++) {
         struct field field = field_trimmed(row->fields[i]);
         if (looks_numeric(field))
-            shape.numbers |= UINT64_C(1) << i;
+            kinds.numbers |= UINT64_C(1) << i;
         else if (field.length > 0)
-            shape.words |= UINT64_C(1) << i;
+            kinds.words |= UINT64_C(1) << i;
     }
-    return shape;
+    return kinds;
+}
+
+static struct row_shape shape_of(const struct records *row)
+{
+    struct column_kinds kinds = layout_kinds_of(row);
+    return (struct row_shape){.count = row->count,
+                              .filled = records_filled(row),
+                              .numbers = kinds.numbers,
+                              .words = kinds.words,
+                              .spaced = row->spaced_delimiters && !row->tight_delimiters,
+                              .tight = row->tight_delimiters > 0};
 }
 
 /* An error ends the sample: it may come of the wrong delimiter, and if not it is met again. */
@@ -217,7 +229,7 @@ static void describe(const struct reading *reading, const struct table_options *
     size_t start = named != NO_ROW ? named : reading->start != NO_ROW ? reading->start : 0;
     if (options->header == HEADER_ABSENT || (options->header == HEADER_PRESENT && named == NO_ROW))
         start = 0;
-    layout->delimiter = reading->delimiter;
+    layout->dialect = reading->dialect;
     layout->start = reading->rows[start].place;
     layout->skips_title = start > 0;
     for (size_t i = reading->count; named == NO_ROW && i-- > 0;)
@@ -232,6 +244,17 @@ static void describe(const struct reading *reading, const struct table_options *
         layout->has_header = true;
     else
         guess_header(reading, start, wanted.name != NULL, layout);
+
+    /* The first row may hold units and the last totals, so those between are the measure. */
+    size_t second = start + layout->has_header + 1;
+    layout->usual.numbers = layout->usual.words = second + 1 < reading->count ? UINT64_MAX : 0;
+    uint64_t any_number = 0;
+    for (size_t i = second; i + 1 < reading->count; i++) {
+        any_number |= reading->rows[i].numbers;
+        layout->usual.numbers &= ~reading->rows[i].words;
+        layout->usual.words &= reading->rows[i].words;
+    }
+    layout->usual.numbers &= any_number;
 }
 
 /* Passes --skip-lines, and the line sep=; by which a file tells a spreadsheet its delimiter. */
@@ -239,7 +262,7 @@ static int skip_preamble(struct input *text, uint64_t lines, struct text_place *
                          char *delimiter, struct error *err)
 {
     struct records rows;
-    records_start(&rows, text, (struct text_place){0}, DELIMITER_NONE, false);
+    records_start(&rows, text, (struct text_place){0}, (struct dialect){DELIMITER_NONE});
     int status = 1;
     while (status > 0 && rows.place.lines < lines)
         status = records_next(&rows, err);
@@ -255,16 +278,39 @@ static int skip_preamble(struct input *text, uint64_t lines, struct text_place *
     return status < 0 ? -1 : 0;
 }
 
-static void read_as(char delimiter, struct input *text, struct text_place place, bool quotes,
+static void read_in(struct dialect dialect, struct input *text, struct text_place place,
                     struct wanted_columns wanted, struct reading *reading, struct error *err)
 {
     struct records rows;
-    records_start(&rows, text, place, delimiter, quotes);
+    records_start(&rows, text, place, dialect);
     rows.peeking = true;
-    *reading = (struct reading){.delimiter = delimiter};
+    *reading = (struct reading){.dialect = dialect};
     take_sample(reading, &rows, wanted, err);
+    reading->dialect.backslashes = rows.backslash_line > 0;
     find_table(reading);
     records_free(&rows);
+}
+
+/* Is a space after each delimiter the file's style, shown by its header or by all of its rows? */
+static bool is_spaced(const struct reading *reading)
+{
+    size_t start = reading->start == NO_ROW ? 0 : reading->start, spaced = 0, tight = 0;
+    const struct row_shape *first = &reading->rows[start];
+    for (size_t i = start + 1; i < reading->count; i++) {
+        spaced += reading->rows[i].spaced;
+        tight += reading->rows[i].tight;
+    }
+    return first->spaced ? !first->numbers || !tight : !first->numbers && !tight && spaced >= 2;
+}
+
+static void read_as(char delimiter, struct input *text, struct text_place place, bool quotes,
+                    struct wanted_columns wanted, struct reading *reading, struct error *err)
+{
+    struct dialect dialect = {delimiter, quotes, .spaced = delimiter != ' '};
+    read_in(dialect, text, place, wanted, reading, err);
+    dialect.spaced = false;
+    if (!is_spaced(reading))
+        read_in(dialect, text, place, wanted, reading, err);
 }
 
 int layout_find(struct input *text, const char *path, const struct table_options *options,
@@ -293,11 +339,11 @@ int layout_find(struct input *text, const char *path, const struct table_options
         int order = merit_of(&other).ranks[1] ? compare_readings(&other, &best) : -1;
         if (order > 0)
             layout->rival_delimiter = 0;
-        if (order == 0 && best.delimiter == ',' && other.delimiter != '|') {
+        if (order == 0 && best.dialect.delimiter == ',' && other.dialect.delimiter != '|') {
             layout->rival_delimiter = ',';
             order = 1;
         } else if (order == 0) {
-            layout->rival_delimiter = other.delimiter;
+            layout->rival_delimiter = other.dialect.delimiter;
         }
         if (order > 0)
             best = other;

@@ -1,16 +1,25 @@
-/* Works out from the first rows of a text what separates its fields, where its table starts, and
- * which of its columns a command wants. */
+/* Works out from the first rows of a text what separates its fields, where its table starts, which
+ * of its columns a command wants, and which of its rows are in doubt. */
 #ifndef MB_DATA_LAYOUT_H
 #define MB_DATA_LAYOUT_H
 
 #include "data/records.h"
 #include "data/table_options.h"
 
+/* A bit for each of the first 64 columns. A date counts as a number, and an empty field as neither.
+ */
+struct column_kinds {
+    uint64_t numbers, words;
+};
+struct column_kinds layout_kinds_of(const struct records *row);
+
 struct layout {
     bool is_empty; /* only blank lines: nothing else is set */
-    char delimiter;
+    struct dialect dialect;
     struct text_place start; /* of the header, or without one of the first row */
     bool has_header;
+    struct column_kinds
+        usual; /* the columns that have only numbers, and those that always have words */
 
     /* What the user should hear of. */
     bool skips_title, header_is_guess;
@@ -27,5 +36,21 @@ bool header_has_names(const struct records *row, struct wanted_columns wanted);
 /* The index of a column in a table whose first row is this. */
 int header_find(const struct records *row, bool is_header, struct wanted_column wanted,
                 size_t *index, struct error *err);
+
+/* The lines that may not be what they seem, each the first of its kind or 0. All zeros is none. */
+struct table_notes {
+    uint64_t rows, blanks_skipped, headers_skipped;
+    uint64_t swallowing_line; /* its quotes hold what look like whole rows */
+    uint64_t units_line, total_line;
+    uint64_t odd_last_line; /* the latest row, if it lacks what the others have */
+    uint64_t padded_line, padded_count;
+    struct field_label padded;
+};
+
+void table_notes_add_row(struct table_notes *notes, const struct layout *layout,
+                         const struct records *row, const struct field *wanted, size_t count);
+/* The guesses and doubts in words, to be freed; NULL for none. */
+char *table_notes_text(const struct table_notes *notes, const struct layout *layout,
+                       const struct records *rows);
 
 #endif

@@ -15,22 +15,32 @@
 #define PEEK_BYTES_LIMIT (4 * RECORD_BYTES_LIMIT)
 #define PARSER_BLOCK_BYTES (256 * KIB)
 
-/* libcsv would otherwise cut spaces off a field, and they are part of a key. */
+/* libcsv would otherwise cut tabs and spaces off a field, and they are part of a key. */
 static int is_never_space(unsigned char character)
 {
     return 0;
 }
 
-void records_start(struct records *records, struct input *text, struct text_place place,
-                   char delimiter, bool quotes)
+static int is_space(unsigned char character)
 {
-    *records =
-        (struct records){.place = place, .text = text, .delimiter = delimiter, .quotes = quotes};
-    csv_init(&records->parser, CSV_STRICT | CSV_STRICT_FINI);
-    csv_set_space_func(&records->parser, is_never_space);
-    /* To libcsv a delimiter that is a line's end would join the lines. No text holds a NUL. */
-    csv_set_delim(&records->parser, delimiter == '\n' ? '\0' : (unsigned char)delimiter);
+    return character == ' ';
+}
+
+static void start_parser(struct records *records)
+{
+    char delimiter = records->dialect.delimiter;
+    csv_init(&records->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL);
+    csv_set_space_func(&records->parser, records->dialect.spaced ? is_space : is_never_space);
+    /* To libcsv a delimiter that is a line's end would join the lines. No UTF-8 holds 0xff. */
+    csv_set_delim(&records->parser, delimiter == '\n' ? 0xff : (unsigned char)delimiter);
     csv_set_blk_size(&records->parser, PARSER_BLOCK_BYTES);
+}
+
+void records_start(struct records *records, struct input *text, struct text_place place,
+                   struct dialect dialect)
+{
+    *records = (struct records){.place = place, .text = text, .dialect = dialect};
+    start_parser(records);
 }
 
 void records_free(struct records *records)
@@ -80,26 +90,54 @@ static void add_field(struct records *records, const char *text, size_t length)
     records->fields[records->count++] = (struct field){text, length};
 }
 
-/* False if a field starts with a quote. */
+/* False if libcsv is needed, as for a field that starts with a quote. */
 static bool split_plain(struct records *records, struct input_line line)
 {
+    const struct dialect dialect = records->dialect;
     const char *at = line.text, *end = line.text + line.length;
+    if (dialect.backslashes && memchr(at, '\\', line.length))
+        return false;
     for (records->count = 0;;) {
-        if (records->quotes && at < end && *at == '"')
+        while (dialect.spaced && at < end && *at == ' ')
+            at++;
+        if (dialect.quotes && at < end && *at == '"')
             return false;
-        const char *delimiter = memchr(at, records->delimiter, (size_t)(end - at));
-        add_field(records, at, (size_t)((delimiter ? delimiter : end) - at));
+        const char *delimiter = at < end ? memchr(at, dialect.delimiter, (size_t)(end - at)) : NULL;
+        const char *stop = delimiter ? delimiter : end;
+        while (dialect.spaced && stop > at && stop[-1] == ' ')
+            stop--;
+        add_field(records, at, (size_t)(stop - at));
         if (!delimiter)
             return true;
         at = delimiter + 1;
     }
 }
 
+static void count_spacing(struct records *records, struct input_line line)
+{
+    bool inside_quotes = false;
+    records->spaced_delimiters = records->tight_delimiters = 0;
+    for (const char *at = line.text; at + 1 < line.text + line.length; at++) {
+        if (*at == '"' && records->dialect.quotes && (at == line.text || at[-1] != '\\'))
+            inside_quotes = !inside_quotes;
+        else if (*at == records->dialect.delimiter && !inside_quotes && at[1] != *at)
+            *(at[1] == ' ' ? &records->spaced_delimiters : &records->tight_delimiters) += 1;
+    }
+}
+
+/* The text is NULL for an empty field without quotes. A NUL in it stands for \". */
 static void take_field(void *text, size_t length, void *context)
 {
     struct records *records = context;
     struct error ignored;
-    if (buffer_append(&records->unquoted, text ? text : "", length, &ignored) < 0)
+    const char *value = text ? text : "";
+    for (char *nul = text; nul && (nul = memchr(nul, 0, length - (size_t)(nul - value)));)
+        *nul = '"';
+    if (text && length == 0 && records->dialect.marks_empty_text) {
+        value = FIELD_EMPTY_TEXT;
+        length = strlen(value);
+    }
+    if (buffer_append(&records->unquoted, value, length, &ignored) < 0)
         records->out_of_memory = true;
     add_field(records, NULL, length);
 }
@@ -117,19 +155,38 @@ static int refuse_quote(const struct records *records, const char *what, struct 
                      records->line, what);
 }
 
-static int parse_quoted(struct records *records, struct input_line line, struct error *err)
+static bool feed(struct records *records, const char *text, size_t size)
+{
+    return csv_parse(&records->parser, text, size, take_field, take_row_end, records) == size;
+}
+
+/* libcsv knows no backslashes, so it gets a NUL for each \". Unless the whole file is known to have
+ * them, \\ stays as it is, as it did in the rows that were read before. */
+static bool feed_line(struct records *records, struct input_line line, bool backslashes)
+{
+    const char *at = line.text, *end = at + line.length + line.ending, *mark;
+    while (backslashes && (mark = memchr(at, '\\', (size_t)(end - at))) && mark + 1 < end) {
+        bool is_quote = mark[1] == '"', is_pair = mark[1] == '\\';
+        size_t kept = is_quote ? 0 : is_pair && !records->dialect.backslashes ? 2 : 1;
+        if (!feed(records, at, (size_t)(mark - at) + kept) || !feed(records, "", is_quote))
+            return false;
+        at = mark + 1 + (is_quote || is_pair);
+    }
+    return feed(records, at, (size_t)(end - at));
+}
+
+static int parse_quoted(struct records *records, struct input_line line, bool backslashes,
+                        struct error *err)
 {
     records->count = records->unquoted.size = 0;
     records->row_ended = false;
     for (size_t bytes = 0; !records->row_ended;) {
-        size_t size = line.length + line.ending;
-        if ((bytes += size) > RECORD_BYTES_LIMIT)
+        if ((bytes += line.length + line.ending) > RECORD_BYTES_LIMIT)
             return refuse_length(records, err);
-        size_t parsed =
-            csv_parse(&records->parser, line.text, size, take_field, take_row_end, records);
+        bool parsed = feed_line(records, line, backslashes);
         if (records->out_of_memory || csv_error(&records->parser) > CSV_EPARSE)
             return error_set(err, ERR_MACHINE, "out of memory");
-        if (parsed < size)
+        if (!parsed)
             return refuse_quote(records,
                                 records->place.lines > records->line
                                     ? "a quote opens here and is not closed at the end of a field"
@@ -148,6 +205,26 @@ static int parse_quoted(struct records *records, struct input_line line, struct 
     return 0;
 }
 
+/* What is valid by RFC 4180, such as "C:\", is read so. Only a record that is not is read again. */
+static int parse_either_way(struct records *records, struct text_place start,
+                            struct input_line line, struct error *err)
+{
+    if (parse_quoted(records, line, records->dialect.backslashes, err) == 0)
+        return 0;
+    if (records->dialect.backslashes || !memmem(records->text->window.data + start.offset,
+                                                records->place.offset - start.offset, "\\\"", 2))
+        return -1;
+    struct error ignored;
+    csv_free(&records->parser);
+    start_parser(records);
+    records->place = start;
+    if (next_line(records, &line, &ignored) <= 0 || parse_quoted(records, line, true, &ignored) < 0)
+        return -1;
+    if (!records->backslash_line)
+        records->backslash_line = records->line;
+    return 0;
+}
+
 int records_next(struct records *records, struct error *err)
 {
     struct input_line line;
@@ -155,12 +232,15 @@ int records_next(struct records *records, struct error *err)
         input_consume(records->text, records->place.offset);
         records->place.offset = 0;
     }
-    records->line = records->place.lines + 1;
+    struct text_place start = records->place;
+    records->line = start.lines + 1;
     int status = next_line(records, &line, err);
     if (status <= 0)
         return status;
+    if (records->peeking)
+        count_spacing(records, line);
     records->quoted = !split_plain(records, line);
-    if (records->quoted && parse_quoted(records, line, err) < 0)
+    if (records->quoted && parse_either_way(records, start, line, err) < 0)
         return -1;
     if (records->count > RECORD_FIELDS_LIMIT)
         return error_set(err, ERR_INPUT, "line %" PRIu64 " has more than the limit of %d fields",

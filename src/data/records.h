@@ -6,6 +6,7 @@
 
 #include "base/input.h"
 #include "data/buffer.h"
+#include "data/dictionary.h"
 
 #define RECORD_BYTES_LIMIT (16 * MIB)
 #define RECORD_FIELDS_LIMIT 65536
@@ -14,6 +15,14 @@
 struct field {
     const char *text;
     size_t length;
+};
+
+struct dialect {
+    char delimiter;
+    bool quotes;
+    bool spaced;           /* the spaces around a field are no part of it, as in 1, "Oslo" */
+    bool backslashes;      /* \" is a quote and \\ a backslash */
+    bool marks_empty_text; /* "" gives FIELD_EMPTY_TEXT */
 };
 
 /* A place between two lines. */
@@ -28,6 +37,10 @@ struct records {
     size_t count;
     uint64_t line; /* where it starts, from 1 */
     bool quoted;   /* has it a field in quotes? */
+    /* While peeking: how many of its delimiters have a space after them, and how many a value. */
+    size_t spaced_delimiters, tight_delimiters;
+    /* The first record that broke RFC 4180 but could be read with \" as a quote, or 0. */
+    uint64_t backslash_line;
 
     struct text_place place; /* where the next one starts */
     /* Keeps in the window what it has read, so that another reader can go over it again. */
@@ -35,15 +48,15 @@ struct records {
 
     /* The reader's own. */
     struct input *text;
-    char delimiter;
-    bool quotes, row_ended, out_of_memory;
+    struct dialect dialect;
+    bool row_ended, out_of_memory;
     struct csv_parser parser;
     struct buffer unquoted;
     size_t capacity;
 };
 
 void records_start(struct records *records, struct input *text, struct text_place place,
-                   char delimiter, bool quotes);
+                   struct dialect dialect);
 /* 1 with a record, 0 at the end, or -1 with an error that names the line. */
 int records_next(struct records *records, struct error *err);
 void records_free(struct records *records);

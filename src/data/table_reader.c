@@ -26,10 +26,8 @@ struct table_reader {
     bool holds_first_row;
 
     /* Blank rows that might have been empty values count only once a row follows them. */
-    uint64_t row_count, blanks_pending, blanks_skipped, headers_skipped;
-    uint64_t swallowing_line;      /* the first whose quotes hold what look like whole rows */
-    bool has_null, has_empty_text; /* in Parquet, which tells them apart */
-    uint64_t total_line;           /* the last row, if it looks like a spreadsheet's row of sums */
+    uint64_t row_count, blanks_pending;
+    struct table_notes notes;
 };
 
 static char *copy_field(struct field field)
@@ -74,8 +72,7 @@ static int open_text(struct table_reader *reader, const struct table_options *op
                          field_label((struct field){first->name, strlen(first->name)}).s);
     if (layout->is_empty)
         return 0;
-    records_start(&reader->rows, &reader->text, layout->start, layout->delimiter,
-                  !options->no_quotes);
+    records_start(&reader->rows, &reader->text, layout->start, layout->dialect);
     if (records_next(&reader->rows, err) < 0)
         return -1;
     if (take_first_row(reader, err) == 0)
@@ -103,7 +100,8 @@ static int query_parquet(struct table_reader *reader, size_t column_count, struc
                       &reader->text, err) < 0 ||
         (reader->text.ended && parquet_finish(&reader->query, err) < 0))
         return -1;
-    records_start(&reader->rows, &reader->text, (struct text_place){0}, ',', true);
+    records_start(&reader->rows, &reader->text, (struct text_place){0},
+                  (struct dialect){',', true, .marks_empty_text = true});
     int status = records_next(&reader->rows, err);
     return status == 0 ? error_set(err, ERR_INPUT, "duckdb finds no columns in it") : status;
 }
@@ -176,37 +174,18 @@ static bool repeats_header(const struct table_reader *reader)
     return true;
 }
 
-/* A stray quote at the start of a field and another some rows on make one valid row of them all. */
-static bool swallows_rows(const struct table_reader *reader)
-{
-    const struct records *row = &reader->rows;
-    uint64_t line_ends = row->place.lines - row->line, delimiters = 0;
-    for (size_t i = 0; line_ends > 0 && i < row->count; i++)
-        for (size_t at = 0; at < row->fields[i].length; at++)
-            delimiters += row->fields[i].text[at] == reader->layout.delimiter;
-    return delimiters > 0 && delimiters == line_ends * (reader->most_fields - 1);
-}
-
 static bool skips_row(struct table_reader *reader)
 {
-    if (reader->is_parquet) {
-        if (reader->rows.count == 1 && reader->rows.fields[0].length == 0)
-            *(reader->rows.quoted ? &reader->has_empty_text : &reader->has_null) = true;
+    if (reader->is_parquet)
         return false;
-    }
-    if (!reader->swallowing_line && swallows_rows(reader))
-        reader->swallowing_line = reader->rows.line;
     if (records_blank(&reader->rows, reader->most_fields == 1)) {
         reader->blanks_pending += reader->rows.count >= reader->most_fields;
         return true;
     }
-    reader->blanks_skipped += reader->blanks_pending;
+    reader->notes.blanks_skipped += reader->blanks_pending;
     reader->blanks_pending = 0;
     bool repeats = repeats_header(reader);
-    reader->headers_skipped += repeats;
-    struct field first = reader->rows.fields[0];
-    bool is_total = first.length == 5 && strncasecmp(first.text, "total", 5) == 0;
-    reader->total_line = is_total && reader->most_fields > 1 ? reader->rows.line : 0;
+    reader->notes.headers_skipped += repeats;
     return repeats;
 }
 
@@ -224,12 +203,12 @@ static int refuse_width(const struct table_reader *reader, struct error *err)
 {
     size_t count = reader->rows.count;
     bool is_short = count < reader->least_fields;
-    const char *fix = is_short ? "is the file cut short, or is that line no row of the table?"
-                      : has_space_before_quote(&reader->rows)
-                          ? "a quote opens a field only with no space before it"
-                      : reader->most_fields == 1
-                          ? "put the value in quotes, or give --delimiter none"
-                          : "put a value that holds the delimiter in quotes";
+    const char *fix =
+        is_short ? "is the file cut short, or is that line no row of the table?"
+        : has_space_before_quote(&reader->rows)
+            ? "a quote opens a field only with no space before it, or with one in every row"
+        : reader->most_fields == 1 ? "put the value in quotes, or give --delimiter none"
+                                   : "put a value that holds the delimiter in quotes";
     return error_set(
         err, ERR_INPUT, "line %" PRIu64 " has %zu field%s where line %" PRIu64 " has %zu; %s",
         reader->rows.line, count, count == 1 ? "" : "s", reader->layout.start.lines + 1,
@@ -265,6 +244,9 @@ int table_reader_next(struct table_reader *reader, struct field *fields, struct 
         return error_prefix(err, "%s", input_name(reader->path));
     for (size_t i = 0; status > 0 && i < reader->wanted.count; i++)
         fields[i] = reader->rows.fields[reader->indexes[i]];
+    if (status > 0 && !reader->is_parquet)
+        table_notes_add_row(&reader->notes, &reader->layout, &reader->rows, fields,
+                            reader->wanted.count);
     reader->row_count += (unsigned)status;
     return status;
 }
@@ -298,60 +280,15 @@ int table_reader_blame(const struct table_reader *reader, struct error *err)
                         is_parquet ? reader->row_count : reader->rows.line);
 }
 
-PRINTF_LIKE(2) static void add_note(char **notes, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    char *note = alloc_vprintf(format, args), *before = *notes;
-    va_end(args);
-    *notes = alloc_printf("%s%s%s", before ? before : "", before ? "; " : "", note);
-    free(before);
-    free(note);
-}
-
-static struct label delimiter_label(char delimiter)
-{
-    return delimiter == '\t' ? label_printf("tab") : label_printf("'%c'", delimiter);
-}
-
 char *table_reader_note(const struct table_reader *reader)
 {
-    const struct layout *layout = &reader->layout;
-    uint64_t first_line = layout->start.lines + 1;
-    char *notes = NULL;
-    if (reader->text.encoding == ENCODING_WINDOWS_1252)
-        add_note(&notes, "it is not UTF-8, and was read as Windows-1252");
-    if (layout->rival_delimiter)
-        add_note(&notes, "fields were cut at %s (if it is %s, give --delimiter)",
-                 delimiter_label(layout->delimiter).s, delimiter_label(layout->rival_delimiter).s);
-    if (layout->skips_title)
-        add_note(&notes, "what stands above line %" PRIu64 " was taken as a title", first_line);
-    if (layout->header_is_guess)
-        add_note(&notes, "line %" PRIu64 " was taken as %s", first_line,
-                 layout->has_header ? "the header (if it is data, give --no-header)"
-                                    : "data (if it is the header, give --header)");
-    if (reader->header_count > 1 && reader->header[1][0] == ' ')
-        add_note(&notes, "the spaces after its delimiters are part of the values");
-    if (layout->is_empty)
-        add_note(&notes, "it is empty");
-    if (reader->has_null && reader->has_empty_text)
-        add_note(&notes, "NULL and the empty text were taken as one value");
-    if (reader->swallowing_line)
-        add_note(&notes,
-                 "quotes on line %" PRIu64
-                 " hold what look like further rows (if they are, give --no-quotes)",
-                 reader->swallowing_line);
-    if (reader->total_line)
-        add_note(&notes, "line %" PRIu64 " looks like a total, and was counted as a row",
-                 reader->total_line);
-    if (reader->blanks_skipped)
-        add_note(&notes, "%s blank row%s left out", format_grouped(reader->blanks_skipped).s,
-                 reader->blanks_skipped == 1 ? " was" : "s were");
-    if (reader->headers_skipped)
-        add_note(&notes, "%s repeat%s of the header left out",
-                 format_grouped(reader->headers_skipped).s,
-                 reader->headers_skipped == 1 ? "" : "s");
+    char *notes = table_notes_text(&reader->notes, &reader->layout, &reader->rows);
     char *note = notes ? alloc_printf("%s: %s", input_name(reader->path), notes) : NULL;
     free(notes);
     return note;
+}
+
+bool table_reader_is_parquet(const struct table_reader *reader)
+{
+    return reader->is_parquet;
 }

@@ -20,6 +20,8 @@ void table_reader_close(struct table_reader *reader);
 
 /* As the header spells a wanted column; NULL without a header. */
 const char *table_reader_name(const struct table_reader *reader, size_t wanted);
+/* Parquet tells NULL, which is the empty field, from the empty text, which is FIELD_EMPTY_TEXT. */
+bool table_reader_is_parquet(const struct table_reader *reader);
 /* Puts the file and the line of the last row before an error that is set. Gives -1. */
 int table_reader_blame(const struct table_reader *reader, struct error *err);
 /* After the last row: the guesses that the user should hear of, to be freed; NULL for none. */

@@ -1,9 +1,13 @@
 /* Integers, exact decimals and dates, from the text of a field. Nothing is rounded or guessed. */
 #include "data/values.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "base/text.h"
 
 #define WHOLE_DIGITS_LIMIT 14
+#define RESPELLED_BYTES 40
 
 static bool take(struct field *text, const char *characters)
 {
@@ -74,8 +78,8 @@ static size_t take_whole(struct field *text, char mark, uint64_t *whole)
     return digits;
 }
 
-int value_decimal(struct field field, struct decimal_style *style, int64_t *value,
-                  struct error *err)
+static int plain_decimal(struct field field, struct decimal_style *style, int64_t *value,
+                         struct error *err)
 {
     struct field text = field_trimmed(field);
     bool negative = text.length > 0 && text.text[0] == '-';
@@ -113,6 +117,48 @@ int value_decimal(struct field field, struct decimal_style *style, int64_t *valu
         fraction *= 10;
     *value = (int64_t)(whole * DECIMAL_ONE + fraction) * (negative ? -1 : 1);
     return 0;
+}
+
+/* Writes 1.25E+03 as 1250.0000, by moving the mark, so that nothing is rounded. */
+static bool expand_exponent(char *text, size_t size)
+{
+    static const char zeros[] = "00000000000000000000";
+    char *start = text + (*text == '-' || *text == '+'), *exponent = strpbrk(start, "eE"), *end;
+    if (!exponent || !is_digit(*start))
+        return false;
+    long shift = strtol(exponent + 1, &end, 10), padding = (long)strlen(zeros);
+    int whole = (int)strspn(start, "0123456789"), has_mark = start + whole < exponent;
+    if (*end || !is_digit(end[-1]) || shift <= -padding || shift >= padding ||
+        (has_mark && !strchr(".,", start[whole])))
+        return false;
+    char digits[2 * sizeof zeros + RESPELLED_BYTES], mark = (char)(has_mark ? start[whole] : '.');
+    snprintf(digits, sizeof digits, "%s%.*s%.*s%s0000", zeros, whole, start,
+             (int)(exponent - start) - whole - has_mark, start + whole + has_mark, zeros);
+    int point = (int)(padding + whole + shift), first = (int)strspn(digits, "0");
+    first = first < point ? first : point - 1;
+    return snprintf(start, size - 1, "%.*s%c%s", point - first, digits + first, mark,
+                    digits + point) < (int)size - 1;
+}
+
+int value_decimal(struct field field, struct decimal_style *style, int64_t *value,
+                  struct error *err)
+{
+    if (plain_decimal(field, style, value, err) == 0)
+        return 0;
+    /* The rarer spellings: an exponent, and no-break spaces between thousands. */
+    struct field typed = field_trimmed(field);
+    char text[4 * RESPELLED_BYTES] = "";
+    size_t length = 0;
+    for (size_t at = 0; at < typed.length && typed.length < RESPELLED_BYTES; at++) {
+        bool wide = typed.length - at >= 2 && memcmp(typed.text + at, "\u00a0", 2) == 0;
+        bool narrow = typed.length - at >= 3 && memcmp(typed.text + at, "\u202f", 3) == 0;
+        text[length++] = (char)(wide || narrow ? ' ' : typed.text[at]);
+        at += wide + 2 * narrow;
+    }
+    struct error ignored;
+    if (length == typed.length && !expand_exponent(text, sizeof text))
+        return -1;
+    return plain_decimal((struct field){text, strlen(text)}, style, value, &ignored);
 }
 
 struct label value_format_decimal(__int128 value, unsigned places)

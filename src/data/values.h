@@ -18,7 +18,8 @@ struct decimal_style {
     unsigned places; /* the most that a value needed */
 };
 
-/* Takes 1234.5, 1234,5, 1,234.50 and 1.234,50. Refuses a value that could be read in two ways. */
+/* Takes 1234.5, 1234,5, 1,234.50, 1.234,50 and 1.2345e3. Refuses a value that could be read in two
+ * ways. */
 int value_decimal(struct field field, struct decimal_style *style, int64_t *value,
                   struct error *err);
 /* With `places` digits after the point; the value has no more. */

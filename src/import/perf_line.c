@@ -219,8 +219,21 @@ static void set_event(struct perf_line *line, const char *value, const char *uni
     size_t length = strlen(value);
     bool six_decimals =
         length > 7 && !is_digit(value[length - 7]) && all_digits(value + length - 6);
-    COPY(line->unit, *unit || !is_clock(name) ? unit : six_decimals ? "msec" : "ns");
+    COPY(line->unit, !is_clock(name)                                        ? unit
+                     : six_decimals || tolower((unsigned char)*unit) == 'm' ? "msec"
+                                                                            : "ns");
     COPY(line->name, name);
+}
+
+/* A unit that is not listed, as a PMU may give, shows by the value and the run time around it. */
+static bool is_event_field(char **fields, size_t count, size_t at, bool has_unit)
+{
+    const char *before = fields[at - 1];
+    if (!is_event(fields[at]) || !has_unit)
+        return is_event(fields[at]) && (*before == '<' || is_digit(*before));
+    return !*before || is_unit(before) ||
+           (!is_digit(*before) && is_digit(*fields[at - 2]) && at + 2 < count &&
+            is_digit(*fields[at + 1]) && is_digit(*fields[at + 2]));
 }
 
 /* [place...], value, unit, event, and the tail. There was no unit before Linux 3.14. */
@@ -232,10 +245,7 @@ static bool parse_csv(char *text, char separator, bool has_unit, struct perf_lin
     if (strrchr(fields[0], ' ') && is_digit(strrchr(fields[0], ' ')[1]) &&
         strspn(fields[0], DIGITS " ") < strlen(fields[0]))
         fields[0] = strrchr(fields[0], ' ') + 1;
-    while (event < count &&
-           !(is_event(fields[event]) &&
-             (has_unit ? !*fields[event - 1] || is_unit(fields[event - 1])
-                       : *fields[event - 1] == '<' || is_digit(*fields[event - 1]))))
+    while (event < count && !is_event_field(fields, count, event, has_unit))
         event++;
     if (event >= count || (separator == ' ' && count < event + 3))
         return false;

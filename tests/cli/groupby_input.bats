@@ -103,13 +103,57 @@ EOF
     says "$(guesses)" "line 1 was taken as the header" --no-header
     groups_are 'a,1|b,1' --input in.csv --column 1 --no-header
     saved 'name, n\na, 1\nTotal, 1\n'
-    groups_are '" 1",2' --input in.csv --column 2
-    says "$(guesses)" "spaces after its delimiters" "line 3 looks like a total"
+    groups_are '1,2' --input in.csv --column 2
+    says "$(guesses)" "line 3 looks like a total"
     saved 'a\tb\n1\t"open\n2\tx\n3\ty"\n'
     groups_are '1,1' --input in.csv --column a
     says "$(guesses)" "quotes on line 2" --no-quotes
     saved 'name,2019\na,1\n'
     groups_are '1,1' --input in.csv --column 2019
+}
+
+@test "a space after each delimiter makes no difference" {
+    local text
+    for text in 'id, city\n1, Oslo\n2, Lima\n3, Oslo\n' '"id", "city"\n"1,5", "Oslo"\n2, Lima\n"3", Oslo\n' \
+        'id,city\n1, Oslo\n2, Lima\n3, Oslo\n' 'id | city | n\n1  | Oslo | 1\n22 | Lima | 1\n3  | Oslo | 1\n' \
+        'id; n; city\n1; ; Oslo\n2;;   Lima\n3; 1,5; Oslo\n'; do
+        saved "$text"
+        groups_are 'Lima,1|Oslo,2' --input in.csv --column city
+        [[ -z $(guesses) ]]
+    done
+    printf '1, Oslo\n2, " Oslo"\n' | groups_are '" Oslo",1|Oslo,1' --input - --column 2
+}
+
+@test "a quote written with a backslash is read, and RFC 4180 comes first" {
+    saved 'k,v\n"5\\"",1\n"a \\"b\\", c",2\n"5\\"",3\n"d\\\\",4\n'
+    groups_are '"5""",2|"a ""b"", c",1|d\,1' --input in.csv --column k
+    { echo k,v && yes a,1 | head -300 && printf '%s\n' '"b \"c\"",2' a,3; } >in.csv
+    groups_are '"b ""c""",1|a,301' --input in.csv --column k
+    says "$(guesses)" 'on line 302 was read as a quote'
+    saved 'k,v\n"C:\\",1\n"C:\\",2\n'
+    groups_are 'C:\,2' --input in.csv --column k
+}
+
+@test "a padded value, totals, units and lookalikes are read as typed, with a warning" {
+    local text groups message
+    while IFS='!' read -r text groups message; do
+        saved "$text"
+        groups_are "$groups" --input in.csv --column k
+        says "$(guesses)" "$message"
+    done <<'END'
+n,k\n1,a\n2, a\n3,a\n!" a",1|a,2!around " a" on line 3
+k,n\na,1\nb,2\na\xc2\xa0,3\n!a,1|a ,1|b,1!on line 4
+n,k\n,Grand Total:\n1,a\n!Grand Total:,1|a,1!line 2 looks like a total
+k,n\na,1\na,2\na,3\n,6\n!,1|a,3!line 5 looks like a total
+id,k,n\n1,a,1\n2,a,2\n3,a,3\nAll,,6\n!,1|a,3!line 5 looks like a total
+k,n\nname,kg\na,1\na,2\n!a,2|name,1!line 2 looks like units
+k,v\n(text),[text]\na,b\n!(text),1|a,1!line 2 looks like units
+k,n\nOslo,1\noslo.,2\n!Oslo,1|oslo.,1!"Oslo" and "oslo." look alike
+k,n\n\xc3\xa9,1\ne\xcc\x81,2\n!é,1|é,1!look alike
+END
+    saved 'id,k,n\n1,a,n/a\n2,b,2\n3,é,3\n4,è,\n'
+    groups_are 'a,1|b,1|è,1|é,1' --input in.csv --column k
+    [[ -z $(guesses) ]]
 }
 
 @test "the options overrule the guesses" {
@@ -144,7 +188,7 @@ key,v\na,1\n|there is no column "k"
 k,k\na,1\n|columns 1 and 2 are both called "k"
 a,b\nc,d\nk,e\nf,g\n|if line 3 is the header, give --skip-lines 2
 k\nSmith, John\nDoe, Jane\n|--delimiter none
-k, v\n1, "x, y"\n|no space before it
+k,v\n1, "x, y"\n|no space before it
 PK\x03\x04|save the sheet as CSV
 |it is empty
 EOF
@@ -190,8 +234,10 @@ EOF
     cp one.parquet "it's another.parquet"
     groups_are ',2|-1,3|0,2' --input "it's*.parquet" --column "a\"'); --"
     groups_are '"x,y",7' --input one.parquet --column userid
-    groups_are ',7' --input one.parquet --column note
-    says "$(guesses)" "NULL and the empty text"
+    groups_are '"",6|,1' --input one.parquet --column note --top 2
+    holds '.results[0].top == [{key: "", count: 6}, {key: "", null: true, count: 1}]'
+    run -0 mb report "$JSON"
+    says "$output" '%  ""' '%  NULL'
     head -c 200 one.parquet >cut.parquet
     refuses 'duckdb cannot read it as Parquet' groupby --input cut.parquet --column 1
 }

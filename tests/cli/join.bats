@@ -69,6 +69,18 @@ need_direct_io() {
     [[ $(checksum) == "$generated" ]]
 }
 
+@test "Parquet's NULL and its empty text are two labels, as in DuckDB" {
+    need_program duckdb
+    duckdb -init /dev/null -c "CREATE TABLE orders AS SELECT 1 AS o_orderkey,
+        DATE '1998-01-01' AS o_orderdate, 'LOW' AS o_orderpriority;
+        CREATE TABLE lineitem AS SELECT 1 AS l_orderkey, (range + 0.25)::DECIMAL(9, 2) AS l_extendedprice,
+        ['AIR', '', NULL][range + 1] AS l_shipmode FROM range(3);
+        COPY ($QUERY) TO 'theirs.csv'; COPY orders TO 'o.parquet'; COPY lineitem TO 'l.parquet'"
+    join_json --orders o.parquet --lineitem l.parquet --dump dump.csv
+    diff <(sort dump.csv) <(sort theirs.csv)
+    holds '[.results[0].groups.rows[][0]] == [null, "AIR", ""]'
+}
+
 @test "the star join equals DuckDB's on the same files" {
     need_program duckdb
     join_json --star --scale 0.5 --rows 150k --emit t --dump dump.csv

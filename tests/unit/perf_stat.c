@@ -305,6 +305,7 @@ static void the_layouts_since_linux_3_are_read(void **state)
         {"zen4", "   3600,250000   task-clock (msec)  #  0,999 CPUs", "task_clock_ns", 3600250000},
         {"zen4", "  3,600,250,000   task-clock   #  0.999 CPUs utilized", "task_clock_ns",
          3600250000},
+        {"zen4", "9,,cycles\n12.50,Watts,hwmon/power1/,9,100.00,,", "hwmon/power1/", 12.5},
         {"zen4", "3600.250000,task-clock", "task_clock_ns", 3600250000},
         {"zen4", "3600,250000,,task-clock,3600250000,100,00", "task_clock_ns", 3600250000},
         {"zen4", "CPU0,100,cycles,0.10%\nCPU1,200,cycles,0.10%", "cycles", 300},

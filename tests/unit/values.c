@@ -26,6 +26,10 @@ static void decimals_are_exact_in_every_spelling(void **state)
         {"0,125", 1250},
         {".5", 5000},
         {"5.", 50000},
+        {"1e3", 10000000},
+        {"-1.250E+01", -125000},
+        {"1,5e-2", 150},
+        {"1\u00a0234,5", 12345000},
         {"0.00010000", 1},
         {"99999999999999.9999", 999999999999999999},
     };
@@ -40,8 +44,9 @@ static void decimals_are_exact_in_every_spelling(void **state)
 
 static void a_decimal_is_never_rounded_or_guessed(void **state)
 {
-    static const char *const texts[] = {"1,234", "0.00001", "100000000000000", "1e3", "$5",   "-",
-                                        ".",     "1.2.3",   "12,34.5",         "1 2", "5.00x"};
+    static const char *const texts[] = {
+        "1,234", "0.00001", "100000000000000", "1e-5",    "1e",  "1e19", "$5",
+        "-",     ".",       "1.2.3",           "12,34.5", "1 2", "5.00x"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct error err;
         int64_t value;
