@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/arithmetic.h"
-#include "base/file.h"
 #include "harness/meter.h"
 #include "machine/limits.h"
 #include "monitor/procfs.h"
@@ -16,18 +15,12 @@
 /* /proc/stat counts in ticks of 10 ms, so one or two may be rounding. */
 #define LEAST_STOLEN_NS 25e6
 #define LEAST_PREEMPTED_NS 2e6
-#define PROC_STAT_LIMIT (64 * MIB)
 
 void noise_begin(struct noise *noise)
 {
     *noise = (struct noise){.elapsed_ns = clock_ns()};
     limits_throttled_ns(&noise->throttled_ns);
-    char *text;
-    struct error ignored;
-    struct snapshot snapshot = {0};
-    if (file_read("/proc/stat", PROC_STAT_LIMIT, &text, NULL, &ignored) < 0)
-        return;
-    procfs_parse_stat(text, &snapshot);
+    struct snapshot snapshot = procfs_read_stat();
     for (size_t i = 0; i < snapshot.of[SUBSYSTEM_CPU].count; i++) {
         const struct device *row = snapshot.of[SUBSYSTEM_CPU].items[i];
         uint64_t cpu = strtoull(row->name, NULL, 10);
@@ -36,7 +29,6 @@ void noise_begin(struct noise *noise)
         noise->stolen_ns[cpu] = (uint64_t)row->fields[TICKS_STEAL].raw * (NS_PER_S / TICKS_PER_S);
     }
     snapshot_free(&snapshot);
-    free(text);
 }
 
 void noise_end(struct noise *noise)

@@ -2,9 +2,12 @@
  * scanf and allocation. */
 #include "monitor/procfs.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 
 static char *skip_blanks(char *at)
 {
@@ -105,6 +108,18 @@ void procfs_parse_stat(char *text, struct snapshot *snapshot)
         else
             add_row(snapshot, SUBSYSTEM_ALL_CPUS, ONLY_ROW, ticks);
     }
+}
+
+struct snapshot procfs_read_stat(void)
+{
+    char *text;
+    struct error ignored;
+    struct snapshot snapshot = {0};
+    if (file_read("/proc/stat", 64 * MIB, &text, NULL, &ignored) == 0) {
+        procfs_parse_stat(text, &snapshot);
+        free(text);
+    }
+    return snapshot;
 }
 
 void procfs_parse_interrupts(char *text, struct snapshot *snapshot)

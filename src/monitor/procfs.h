@@ -6,6 +6,8 @@
 
 #include "monitor/snapshot.h"
 
+/* Reads and parses /proc/stat once. The snapshot is empty if that fails; the caller frees it. */
+struct snapshot procfs_read_stat(void);
 void procfs_parse_stat(char *text, struct snapshot *snapshot);
 void procfs_parse_interrupts(char *text, struct snapshot *snapshot);
 void procfs_parse_diskstats(char *text, struct snapshot *snapshot);

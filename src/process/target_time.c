@@ -8,43 +8,25 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/units.h"
+#include "monitor/procfs.h"
 #include "process/cgroup_folder.h"
-
-/* Columns of a CPU's line in /proc/stat. */
-enum {
-    USER,
-    NICE,
-    SYSTEM,
-    IDLE,
-    IOWAIT,
-    IRQ,
-    SOFTIRQ,
-    COLUMN_COUNT
-};
 
 /* A CPU that has gone offline has no line, and keeps the time that it had. */
 void target_time_by_cpu(const struct target *target, struct cpu_time *times)
 {
-    FILE *file = fopen("/proc/stat", "re");
-    if (!file)
-        return;
-    double ticks_per_s = (double)sysconf(_SC_CLK_TCK), ticks[COLUMN_COUNT];
-    char line[512];
-    while (fgets(line, sizeof(line), file) && text_starts_with(line, "cpu")) {
-        if (!is_digit(line[3]))
+    struct snapshot snapshot = procfs_read_stat();
+    for (size_t i = 0; i < target->cpus.count; i++) {
+        const struct device *cpu = devices_find(&snapshot.of[SUBSYSTEM_CPU], SUBSYSTEM_CPU,
+                                                label_printf("%u", target->cpus.ids[i]).s);
+        if (!cpu)
             continue;
-        char *at;
-        unsigned long cpu = strtoul(line + 3, &at, 10);
-        for (int i = 0; i < COLUMN_COUNT; i++)
-            ticks[i] = (double)strtoull(at, &at, 10);
-        for (size_t i = 0; i < target->cpus.count; i++)
-            if (target->cpus.ids[i] == cpu)
-                times[i] =
-                    (struct cpu_time){(ticks[USER] + ticks[NICE]) / ticks_per_s,
-                                      (ticks[SYSTEM] + ticks[IRQ] + ticks[SOFTIRQ]) / ticks_per_s};
+        const union device_field *ticks = cpu->fields;
+        int64_t user = ticks[TICKS_USER].raw + ticks[TICKS_NICE].raw;
+        int64_t system = ticks[TICKS_SYSTEM].raw + ticks[TICKS_IRQ].raw + ticks[TICKS_SOFTIRQ].raw;
+        times[i] = (struct cpu_time){(double)user / TICKS_PER_S, (double)system / TICKS_PER_S};
     }
-    fclose(file);
+    snapshot_free(&snapshot);
 }
 
 static void add_time(struct cpu_time *sum, struct cpu_time time, double sign)
