@@ -1,7 +1,7 @@
 /* mb doctor: what stands between this machine and a good measurement. */
 #include "doctor/doctor.h"
 #include "cmd/cli/cli.h"
-#include "report/text_inspect.h"
+#include "report/views.h"
 #include "result/json.h"
 
 enum {

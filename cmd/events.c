@@ -1,7 +1,7 @@
 /* mb events: what this machine, or any CPU family, can count, with the formulas. */
 #include "cmd/cli/cli.h"
 #include "counters/listing.h"
-#include "report/text_inspect.h"
+#include "report/views.h"
 #include "result/json.h"
 
 enum {

@@ -7,9 +7,8 @@
 #include "base/file_guard.h"
 #include "base/text.h"
 #include "cmd/cli/cli.h"
-#include "machine/fingerprint/archive.h"
 #include "machine/fingerprint/fingerprint.h"
-#include "report/monitor/fingerprint_text.h"
+#include "report/monitor/system_text.h"
 #include "result/json.h"
 
 enum {

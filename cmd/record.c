@@ -9,7 +9,7 @@
 #include "cmd/cli/cli.h"
 #include "cmd/cli/sampling.h"
 #include "monitor/session.h"
-#include "report/monitor/session_text.h"
+#include "report/monitor/system_text.h"
 
 enum {
     KEY_BACKGROUND = CLI_FIRST_KEY,

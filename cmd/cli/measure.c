@@ -8,7 +8,6 @@
 #include "base/file_guard.h"
 #include "base/process.h"
 #include "cmd/cli/cli.h"
-#include "cmd/cli/simulated.h"
 #include "counters/simulator.h"
 #include "machine/describe.h"
 #include "monitor/timeline.h"

@@ -44,4 +44,10 @@ int measure_within(struct bench *bench, int argc, char **argv, struct error *err
 
 void measure_options_free(struct measure_options *options);
 
+/* Runs this very command line in callgrind. After an interrupt *simulated may be NULL. */
+int simulated_run(struct document **simulated, struct error *err);
+
+/* True in that run, whose options it then changes: one sample, saved where simulated_run looks. */
+bool simulated_take_over(struct measure_options *options);
+
 #endif

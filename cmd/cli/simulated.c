@@ -1,5 +1,5 @@
 /* Starts mb itself in callgrind, with the same arguments and the same input. */
-#include "cmd/cli/simulated.h"
+#include "cmd/cli/measure.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Plans the buffers of all threads at once. Left to themselves, the first threads would use up the
  * limit on locked memory, and the others would run a slower path or get no ring at all. */
-#include "probes/io/buffers.h"
+#include "probes/io/workload.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* The warnings that say when a number is not the disk's. */
-#include "probes/io/caveats.h"
+#include "probes/io/probe.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "probes/io/command_run.h"
 
 #include "cmd/cli/cli.h"
-#include "probes/io/view_fio_job.h"
+#include "probes/io/view.h"
 
 /* A real run checks the rest itself: a dump that comes through a pipe can be read only once. */
 static int check(const struct bench *bench, void *context, struct error *err)

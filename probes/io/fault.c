@@ -1,5 +1,5 @@
 /* I/O that went wrong: counting it, and saying where and why. */
-#include "probes/io/fault.h"
+#include "probes/io/stream.h"
 
 #include <errno.h>
 #include <inttypes.h>

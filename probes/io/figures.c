@@ -1,5 +1,5 @@
 /* From a run's records to the named numbers, histograms and series of its result. */
-#include "probes/io/figures.h"
+#include "probes/io/probe.h"
 
 #include <math.h>
 #include <stdlib.h>

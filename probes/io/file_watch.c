@@ -1,7 +1,7 @@
 /* Watches a file's size and the number of its blocks. */
-#include "probes/io/file_watch.h"
+#include "probes/io/stream.h"
 
-#include "machine/storage_content.h"
+#include "machine/storage_use.h"
 
 /* Asking before every write would cost the fastest runs a tenth of their rate, and could not stop a
  * write that is on its way either. */

@@ -1,5 +1,5 @@
 /* Writing a target's whole range before a run, and getting writes onto the device after one. */
-#include "probes/io/fill.h"
+#include "probes/io/site.h"
 
 #include <errno.h>
 #include <fcntl.h>

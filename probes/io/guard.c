@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/file_guard.h"
-#include "machine/storage_content.h"
 #include "machine/storage_output.h"
 #include "machine/storage_use.h"
 

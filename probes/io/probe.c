@@ -7,10 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probes/io/caveats.h"
 #include "probes/io/content.h"
-#include "probes/io/figures.h"
-#include "probes/io/fill.h"
+#include "probes/io/site.h"
 
 /* 16 MiB of bits. On a larger range a block that was written twice is read back twice. */
 #define MAX_SEEN_BLOCKS (UINT64_C(1) << 27)

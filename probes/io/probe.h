@@ -2,6 +2,7 @@
 #ifndef MB_PROBES_IO_PROBE_H
 #define MB_PROBES_IO_PROBE_H
 
+#include "probes/io/stream.h"
 #include "probes/io/workload.h"
 
 extern const struct probe io_probe;
@@ -10,5 +11,21 @@ extern const struct probe io_probe;
  * nothing was measured. */
 int workload_measure(struct bench *bench, const struct run_options *options,
                      const struct workload *workload, struct result **result, struct error *err);
+
+/* From a run's records to the named numbers, histograms and series of its result. */
+void figures_of_slice(const struct sample *slice, struct numbers *metrics);
+void figures_finish(const struct io_run *run, const struct storage_usage *usage,
+                    struct result *result);
+
+/* The result has its figures already. */
+void caveats_add(const struct io_run *run, const struct storage_usage *usage,
+                 struct result *result);
+
+/* A lasting change of level in a row of rates. */
+struct shift {
+    size_t at; /* the first rate of the new level; 0 when there is no such change */
+    double before, after;
+};
+struct shift find_shift(const double *rates, size_t count);
 
 #endif

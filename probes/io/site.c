@@ -4,9 +4,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "machine/storage_content.h"
+#include "machine/storage_use.h"
 #include "probes/io/content.h"
-#include "probes/io/fill.h"
 #include "probes/io/guard.h"
 
 int site_inspect(struct site *site, const struct io_settings *settings, struct error *err)

@@ -31,4 +31,13 @@ void site_close(struct site *site);
 /* Does this command write the target's whole range before it measures? */
 bool site_fills(const struct site *site, const struct target *target);
 
+/* Fills the target of that index, with stamps if the site has a generation for them and otherwise
+ * with random data. An interrupt ends it early, and is no error. */
+int fill_target(const struct bench *bench, const struct site *site, size_t index,
+                struct error *err);
+
+/* Waits until what was written is on the device, which is where a buffered write meets a full disk
+ * or a bad sector, and then drops the range from the page cache. */
+int settle_target(const struct target *target, struct error *err);
+
 #endif

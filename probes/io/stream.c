@@ -6,7 +6,6 @@
 
 #include "base/arithmetic.h"
 #include "machine/cpu.h"
-#include "probes/io/fault.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 

@@ -2,12 +2,24 @@
 #ifndef MB_PROBES_IO_STREAM_H
 #define MB_PROBES_IO_STREAM_H
 
+#include "probes/io/content.h"
 #include "probes/io/engine.h"
-#include "probes/io/file_watch.h"
 #include "probes/io/random_data.h"
 #include "probes/io/record.h"
+#include "probes/io/target.h"
 #include "probes/io/usage.h"
 #include "probes/io/walk.h"
+
+/* What one thread last saw of one file. All zeros is nothing yet. */
+struct file_watch {
+    uint64_t size, size_due_ns;
+    uint64_t blocks, blocks_due_ns;
+};
+
+/* Brings the size up to date. True if the file has just lost data: when a write in flight extends a
+ * file that was cut, its size may be as before, and only the holes tell. */
+bool file_watch_update(struct file_watch *watch, const struct target *target, int fd,
+                       uint64_t now_ns);
 
 /* Index in a tally's extras. */
 #define TALLY_LATENCY_NS 0
@@ -67,5 +79,18 @@ int stream_open(struct stream *stream, struct io_run *run, struct worker *w, str
 void stream_close(struct stream *stream);
 /* Runs until the worker's deadline or quota, and then waits for all that is in flight. */
 int stream_run(struct stream *stream, struct error *err);
+
+/* The outcome of a write that was held back, because it would have made a file longer. */
+#define OUTCOME_PAST_END INT32_MIN
+/* The outcome of a write that was held back, because the file has lost data that it had. */
+#define OUTCOME_NEW_HOLES (INT32_MIN + 1)
+
+/* An error or a short transfer. It ends the stream unless the settings say to go on. */
+void fault_failed_io(struct stream *stream, const struct request *request);
+/* A block that failed --verify. The stream goes on, to find the others. */
+void fault_bad_block(struct stream *stream, const struct request *request, struct flaw flaw);
+/* The engine failed with -errno, or with 0 has returned nothing for too long. Ends the stream
+ * without waiting for what is in flight. */
+void fault_lost_queue(struct stream *stream, int status, uint64_t waited_ns);
 
 #endif

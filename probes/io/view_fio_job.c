@@ -1,5 +1,5 @@
 /* The params of mb io's results as a job file for fio. */
-#include "probes/io/view_fio_job.h"
+#include "probes/io/view.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "probes/io/buffers.h"
 #include "probes/io/engine.h"
 #include "probes/io/settings.h"
 

@@ -51,4 +51,8 @@ static inline uint64_t workload_thread_bytes(const struct workload *workload)
 void workload_describe(const struct workload *workload, const struct probe *probe,
                        const void *config, const struct run_options *options, struct spec *spec);
 
+/* Sets the workload's fields about buffers, once its engine is chosen. `pages` is what the user
+ * asked for. Refuses buffers that do not fit in memory. */
+int buffers_plan(struct workload *workload, enum pages pages, struct error *err);
+
 #endif

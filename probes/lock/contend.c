@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "machine/ticks.h"
-#include "probes/lock/operations.h"
 
 /* Batches grow until the clock between them costs nothing, and no further, so that threads stop
  * together. */

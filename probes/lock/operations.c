@@ -1,5 +1,5 @@
 /* One loop for each kind of lock, so that no indirect call adds to an operation's time. */
-#include "probes/lock/operations.h"
+#include "probes/lock/contend.h"
 
 #include <sched.h>
 

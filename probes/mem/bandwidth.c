@@ -1,5 +1,5 @@
 /* The plans of bandwidth: at one size, along sizes, and along threads. */
-#include "probes/mem/bandwidth.h"
+#include "probes/mem/plan.h"
 
 #include <stdlib.h>
 

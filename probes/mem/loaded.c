@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "harness/usable.h"
-#include "probes/mem/bandwidth.h"
 #include "probes/mem/load.h"
+#include "probes/mem/plan.h"
 
 #define SWEEP "mem/loaded"
 #define STEP_PERCENT 10

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
-#include "probes/mem/bandwidth.h"
 #include "probes/mem/pairs.h"
+#include "probes/mem/plan.h"
 
 #define SECONDS_A_PAIR 0.6
 #define LEAST_SECONDS 1.0

@@ -5,6 +5,7 @@
 #include "probes/mem/chase.h"
 #include "probes/mem/mem.h"
 #include "probes/mem/steps.h"
+#include "probes/mem/stream.h"
 #include "result/quantity.h"
 
 #define BEYOND_CACHE 4 /* a working set this many times the last cache measures main memory */
@@ -107,5 +108,13 @@ void plan_copy_metric(struct result *to, const char *name, const struct result *
 
 /* Gives `summary` the figures of a curve of latency_ns against chains, from one chain up. */
 void mlp_summarise(struct result *const *points, size_t count, struct result *summary);
+
+/* The loop for an operation. Refuses instructions or stores that this CPU lacks. */
+int bandwidth_find_loop(const struct mem_settings *settings, enum stream_op op, stream_loop **loop,
+                        struct error *err);
+/* Refuses a working set too small to give every array of every thread a block. */
+int bandwidth_check_size(const struct plan *plan, uint64_t thread_bytes, struct error *err);
+/* Puts the operation and the instructions in the params, and in the name where the user chose. */
+void bandwidth_describe(const struct plan *plan, struct spec *spec);
 
 #endif

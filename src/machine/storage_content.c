@@ -1,5 +1,5 @@
 /* What a file or block device holds. */
-#include "machine/storage_content.h"
+#include "machine/storage_use.h"
 
 #include <blkid.h>
 #include <errno.h>

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "machine/storage_content.h"
 #include "machine/storage_use.h"
 
 /* The usual case, which then costs no search of the machine's mounts. */

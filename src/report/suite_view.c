@@ -1,5 +1,5 @@
 /* A suite's answers, a row for each figure that mb compare would gate on. */
-#include "report/suite_view.h"
+#include "report/views.h"
 
 #include <stdlib.h>
 

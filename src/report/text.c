@@ -1,6 +1,5 @@
 /* A document as text: hands each set of results to its probe's view. */
 #include "report/report.h"
-#include "report/suite_view.h"
 #include "report/views.h"
 #include "result/digest.h"
 

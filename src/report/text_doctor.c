@@ -1,7 +1,7 @@
 /* The text of mb doctor: a line for each check, and under it the command that fixes it. */
 #include <string.h>
 
-#include "report/text_inspect.h"
+#include "report/views.h"
 
 #define NAME_COLUMNS 20
 #define INDENT 30

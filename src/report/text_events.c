@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "report/text_inspect.h"
+#include "report/views.h"
 
 #define NAME_COLUMNS 22
 

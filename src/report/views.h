@@ -1,4 +1,4 @@
-/* The text views that serve every probe. */
+/* The text views that belong to no one probe. */
 #ifndef MB_REPORT_VIEWS_H
 #define MB_REPORT_VIEWS_H
 
@@ -14,5 +14,13 @@ void text_view_general(const struct terminal *terminal, const struct result *res
 void text_view_survey(const struct terminal *terminal, const struct document *document);
 /* The system summary of a document that has a "timeline". */
 void text_view_timeline(const struct terminal *terminal, const struct document *document);
+
+/* The one table of a document that mb run made. */
+void text_view_suite(const struct terminal *terminal, const struct document *document);
+
+/* The text of the commands that look at the machine and measure nothing. Each is a view of the JSON
+ * that its command prints with --json. */
+void text_events(const struct terminal *terminal, const json_t *listing);
+void text_doctor(const struct terminal *terminal, const json_t *diagnosis);
 
 #endif

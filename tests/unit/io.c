@@ -5,8 +5,8 @@
 #include <linux/blktrace_api.h>
 
 #include "probes/io/blktrace.h"
-#include "probes/io/caveats.h"
 #include "probes/io/content.h"
+#include "probes/io/probe.h"
 #include "probes/io/random_data.h"
 #include "probes/io/sweep.h"
 

@@ -1,5 +1,5 @@
 /* A writer of POSIX ustar, which is all that a few thousand small files need. */
-#include "machine/fingerprint/archive.h"
+#include "machine/fingerprint/fingerprint.h"
 
 #include <ctype.h>
 #include <fcntl.h>

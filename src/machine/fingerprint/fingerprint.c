@@ -14,7 +14,6 @@
 #include "base/units.h"
 #include "base/version.h"
 #include "machine/describe.h"
-#include "machine/fingerprint/sources.h"
 
 #define SOURCE_LIMIT (64 * MIB)
 

@@ -1,5 +1,5 @@
 /* What a fingerprint reads, by section. */
-#include "machine/fingerprint/sources.h"
+#include "machine/fingerprint/fingerprint.h"
 
 #include "machine/fingerprint/redact.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "report/chart/scale.h"
+#include "report/chart/parts.h"
 
 struct chart_line *chart_add_line(struct chart_plot *plot, const char *label, unsigned colour)
 {

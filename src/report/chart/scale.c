@@ -1,5 +1,5 @@
 /* Ranges and round ticks for linear and logarithmic axes. */
-#include "report/chart/scale.h"
+#include "report/chart/parts.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "report/compare/outline.h"
 #include "report/compare/wording.h"
 #include "report/escape.h"
 

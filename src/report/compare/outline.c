@@ -1,5 +1,4 @@
 /* Decides what a report says besides its figures, and in which order. */
-#include "report/compare/outline.h"
 
 #include <stdlib.h>
 #include <string.h>

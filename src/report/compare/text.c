@@ -5,7 +5,6 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/compare/outline.h"
 #include "report/compare/wording.h"
 
 /* Longer lists are cut unless -v is given. */

@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "report/gnuplot/script.h"
 
 const char *const plot_type_names[] = {"pdf", "png", "svg", NULL};
 

@@ -1,5 +1,5 @@
 /* What all of the gnuplot scripts share. */
-#include "report/gnuplot/script.h"
+#include "report/gnuplot/plots.h"
 
 #include <math.h>
 #include <stdlib.h>

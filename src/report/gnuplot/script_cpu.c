@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/units.h"
-#include "report/gnuplot/script.h"
+#include "report/gnuplot/plots.h"
 
 #define MOST_PANELS 16
 #define HEAT_COLUMNS 1000

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "report/gnuplot/script.h"
+#include "report/gnuplot/plots.h"
 
 #define MOST_DISKS 16 /* each of their lines has its own colour and dashes */
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "report/html/words.h"
+#include "report/html/page.h"
 #include "result/digest.h"
 
 /* More runs than this of one benchmark on one machine are a history, not a comparison. */

@@ -1,5 +1,5 @@
 /* Names, facts and times as a page spells them. */
-#include "report/html/words.h"
+#include "report/html/page.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A fingerprint's sections, and what could not be read. */
-#include "report/monitor/fingerprint_text.h"
+#include "report/monitor/system_text.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* A background recording, described as PerfMonger describes its own. */
-#include "report/monitor/session_text.h"
+#include "report/monitor/system_text.h"
 
 #include <stdlib.h>
 #include <time.h>
