@@ -1,0 +1,141 @@
+#include "profile/hot/footprint.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/arithmetic.h"
+
+enum {
+    ENOUGH_PAIRS = 6,  /* of sightings on one line, to estimate the number of lines */
+    ENOUGH_STEPS = 10, /* from one sighting to the next, to judge their direction or size */
+    WIDEST_GAP = 8,
+};
+
+static int by_process_and_address(const void *left, const void *right)
+{
+    const struct sighting *a = left, *b = right;
+    if (a->process != b->process)
+        return a->process < b->process ? -1 : 1;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static int by_value(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double quantile(double *values, size_t count, double share)
+{
+    qsort(values, count, sizeof(*values), by_value);
+    return values[(size_t)(share * (double)count)];
+}
+
+/* Addresses of different processes cannot be compared. */
+static struct sighting *largest_process(struct sighting *sightings, size_t *count)
+{
+    struct sighting *best = sightings;
+    size_t total = *count;
+    *count = 0;
+    for (size_t first = 0, end = 0; first < total; first = end) {
+        while (end < total && sightings[end].process == sightings[first].process)
+            end++;
+        if (end - first > *count) {
+            best = sightings + first;
+            *count = end - first;
+        }
+    }
+    return best;
+}
+
+/* The sum of the distances between neighbours, less those far above the usual, which are holes. */
+static uint64_t extent_of(const struct sighting *sightings, size_t count, double *scratch)
+{
+    size_t gaps = 0;
+    for (size_t i = 1; i < count; i++)
+        if (sightings[i].address / LINE_BYTES != sightings[i - 1].address / LINE_BYTES)
+            scratch[gaps++] = (double)(sightings[i].address - sightings[i - 1].address);
+    double sum = LINE_BYTES, hole = gaps ? 12 * quantile(scratch, gaps, gaps > 4 ? 0.75 : 0) : 0;
+    for (size_t i = 0; i < gaps && scratch[i] <= hole; i++)
+        sum += scratch[i];
+    return (uint64_t)sum;
+}
+
+/* A few hot lines can lie far apart, so an extent is not a footprint. Lines seen once and twice
+ * estimate how many were never seen (Chao's estimator). That holds for lines of equal heat: where a
+ * few are far hotter, as in a tree, it says little about the many cold ones. */
+static void count_lines(const struct sighting *sightings, size_t count, struct footprint *footprint)
+{
+    double lines = 0, once = 0, twice = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count &&
+               sightings[end].address / LINE_BYTES == sightings[first].address / LINE_BYTES)
+            end++;
+        lines++;
+        once += end - first == 1;
+        twice += end - first == 2;
+    }
+    footprint->repeated = 1 - once / (double)count;
+    double oftener = lines - once - twice, expected_oftener = twice * twice / fmax(once, 1);
+    footprint->counted = footprint->repeated >= 0.6 ||
+                         (twice >= ENOUGH_PAIRS && oftener <= 2 * expected_oftener + 2) ||
+                         (count < 100 && footprint->repeated >= 0.3);
+    if (footprint->counted)
+        footprint->bytes =
+            smaller(footprint->extent,
+                    (uint64_t)(lines + once * (once - 1) / (2 * twice + 2)) * LINE_BYTES);
+}
+
+/* Of random steps, under a third go one way at within a factor of two of one speed. */
+static void find_scan(const struct sighting *sightings, size_t count, double *speeds,
+                      struct footprint *footprint)
+{
+    size_t steps = 0;
+    /* Over a longer gap, a scan is likelier to have started again. */
+    for (uint32_t gap = 1; gap <= WIDEST_GAP && steps < 2 * ENOUGH_STEPS; gap++)
+        for (size_t i = 0; i < count; i++)
+            if (sightings[i].gap == gap)
+                speeds[steps++] = (double)sightings[i].moved / gap;
+    if (steps < ENOUGH_STEPS)
+        return;
+    double usual = quantile(speeds, steps, 0.5);
+    size_t steady = 0;
+    for (size_t i = 0; i < steps && usual != 0; i++)
+        steady += speeds[i] / usual > 0.5 && speeds[i] / usual < 2;
+    footprint->scans = (double)steady >= 0.55 * (double)steps;
+    footprint->bytes_per_gap = footprint->scans ? fabs(usual) : 0;
+}
+
+/* A thread that works on one block at a time, or on a table of its own, needs only that in cache.
+ * Two random places in a block are half its size apart or more in one case out of four. */
+static void limit_to_block(const struct sighting *sightings, size_t count, double *distances,
+                           struct footprint *footprint)
+{
+    size_t steps = 0;
+    for (size_t i = 0; i < count; i++)
+        if (sightings[i].gap)
+            distances[steps++] = fabs((double)sightings[i].moved);
+    if (steps < ENOUGH_STEPS)
+        return;
+    double block = 2 * quantile(distances, steps, 0.75) + LINE_BYTES;
+    if (block < 0.6 * (double)footprint->bytes)
+        footprint->bytes = (uint64_t)block;
+}
+
+struct footprint footprint_of(struct sighting *sightings, size_t count)
+{
+    if (!count)
+        return (struct footprint){0};
+    qsort(sightings, count, sizeof(*sightings), by_process_and_address);
+    sightings = largest_process(sightings, &count);
+    double *scratch = alloc_zeroed(count, sizeof(*scratch));
+    struct footprint footprint = {.sightings = count};
+    footprint.bytes = footprint.extent = extent_of(sightings, count, scratch);
+    count_lines(sightings, count, &footprint);
+    find_scan(sightings, count, scratch, &footprint);
+    if (!footprint.scans)
+        limit_to_block(sightings, count, scratch, &footprint);
+    free(scratch);
+    return footprint;
+}

@@ -1,0 +1,34 @@
+/* What a few sampled addresses say about all the addresses of a memory access. */
+#ifndef MB_PROFILE_HOT_FOOTPRINT_H
+#define MB_PROFILE_HOT_FOOTPRINT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    LINE_BYTES = 64
+};
+
+struct sighting {
+    uint64_t address;
+    int64_t moved;    /* since the thread's previous sighting of this access */
+    uint32_t process; /* a serial number */
+    int32_t tid;
+    uint32_t gap; /* the thread's samples since that previous sighting; 0 if there was none */
+};
+
+struct footprint {
+    size_t sightings;     /* those used: the ones of the process that has most */
+    double repeated;      /* the share whose line another sighting has too */
+    uint64_t extent;      /* the memory that they cover, less any large holes */
+    uint64_t bytes;       /* the working set of one thread */
+    bool counted;         /* `bytes` counts lines, from their repeats, and is not just an extent */
+    bool scans;           /* the addresses move steadily one way */
+    double bytes_per_gap; /* how fast, between one sample of a thread and its next */
+};
+
+/* Reorders the sightings. */
+struct footprint footprint_of(struct sighting *sightings, size_t count);
+
+#endif

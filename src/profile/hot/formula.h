@@ -1,0 +1,31 @@
+/* The address of a memory access, as a formula over the registers of a sample taken near it. An
+ * instruction may overwrite its own address, as mov (%rax),%rax does. Then the formula redoes the
+ * arithmetic that led to it, or else follows the loop round to the next address. */
+#ifndef MB_PROFILE_HOT_FORMULA_H
+#define MB_PROFILE_HOT_FORMULA_H
+
+#include "profile/hot/listing.h"
+#include "profile/hot_code.h"
+
+/* All zeros is a formula that gives no address. */
+struct formula {
+    struct term *terms; /* each uses only earlier ones, and the last is the address */
+    int count;
+};
+
+/* For the instruction at `access`, from a sample whose next instruction is at `sampled`. The two
+ * are the same, or the access comes just before, with at most a branch between them. */
+struct formula formula_for_this_time(const struct listing *listing, int access, int sampled);
+/* For the next time that control gets from `sampled` to `access`. */
+struct formula formula_for_next_time(const struct listing *listing, int access, int sampled);
+void formula_free(struct formula *formula);
+
+/* `bias` is where the module is loaded. */
+bool formula_evaluate(const struct formula *formula, const struct user_sample *sample,
+                      uint64_t bias, uint64_t *address);
+
+bool same_place(const struct instruction *a, const struct instruction *b);
+/* How far an access moves on each time round its loop; 0 if that is not a constant. */
+int64_t stride_in_loop(const struct listing *listing, struct loop loop, int access);
+
+#endif

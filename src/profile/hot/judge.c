@@ -1,0 +1,239 @@
+/* Decides why each site takes its time. mb-method(7) gives these rules in words. */
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "profile/hot/sites.h"
+
+enum {
+    ENOUGH_SIGHTINGS = 12, /* to say anything of an access's footprint */
+    FIRM_SIGHTINGS = 80,
+};
+
+/* Shares of the speed at which one core can read memory. */
+#define SCAN_IS_SLOW 0.25
+#define SCAN_IS_FAST 0.45
+#define SCAN_IS_AT_LIMIT 0.65
+#define SCAN_SKIPS_LINES 3.0
+
+static int stalled_view(const struct hot_code *hot, const struct site *site)
+{
+    return site->repeats || hot->machine.landing == LANDS_ON ? VIEW_AT : VIEW_BEFORE;
+}
+
+static struct access *access_of(const struct hot_code *hot, const struct site *site, int view)
+{
+    return site->views[view].access == INDEX_NONE ? NULL : &hot->accesses[site->views[view].access];
+}
+
+static struct hot_loop *loop_at(const struct hot_code *hot, uint32_t loop)
+{
+    return loop == INDEX_NONE ? NULL : &hot->loops[loop];
+}
+
+static double speed_of(const struct hot_code *hot, const struct access *access)
+{
+    return access->footprint.bytes_per_gap * 1e9 / (double)hot->period_ns;
+}
+
+static bool is_thin(const struct access *access)
+{
+    return access->footprint.sightings < ENOUGH_SIGHTINGS;
+}
+
+static bool decide_sharing(const struct access *access, struct decision *decision)
+{
+    const struct contention *met = &access->contention;
+    uint64_t contended = met->same_address + met->other_address;
+    if (contended < 4 || 4 * contended < access->seen)
+        return false;
+    bool same = met->same_address >= met->other_address;
+    uint64_t agreeing = same ? met->same_address : met->other_address;
+    *decision = (struct decision){same ? REASON_SAME_ADDRESS : REASON_SAME_LINE,
+                                  agreeing >= 20 && 2 * agreeing >= access->seen};
+    return true;
+}
+
+/* Threads that update many common lines are seldom sampled on one of them at the same time. */
+static bool shares_many_lines(const struct access *access)
+{
+    const struct contention *met = &access->contention;
+    return met->earlier_other >= 8 && 2 * met->earlier_other >= met->earlier_own &&
+           50 * met->earlier_other >= access->seen;
+}
+
+static struct decision decide_beyond_private_cache(const struct hot_code *hot,
+                                                   const struct access *access)
+{
+    const struct footprint *footprint = &access->footprint;
+    const struct calibration *machine = &hot->machine;
+    uint64_t cache = machine->cache_bytes;
+    bool skips = speed_of(hot, access) > SCAN_SKIPS_LINES * machine->bytes_per_s && !access->stride;
+    bool scans = footprint->scans && !skips;
+    if (scans && footprint->bytes > cache)
+        return (struct decision){REASON_SCAN, footprint->bytes >= 2 * cache};
+    if (scans && speed_of(hot, access) < SCAN_IS_SLOW * machine->bytes_per_s)
+        return (struct decision){REASON_SLOW_SCAN, false};
+    /* The share of a cache that neighbours also use changes from one moment to the next. */
+    if (2 * footprint->bytes <= cache)
+        return (struct decision){REASON_IN_SHARED_CACHE, false};
+    if (footprint->bytes <= cache)
+        return (struct decision){REASON_NEAR_CACHE_SIZE, false};
+    if (access->stride && (access->bytes >= 16 || access->stride == access->bytes) && !skips)
+        return (struct decision){REASON_RUNS, false};
+    return (struct decision){REASON_SCATTERED, footprint->bytes >= 2 * cache && !access->stride &&
+                                                   footprint->sightings >= FIRM_SIGHTINGS};
+}
+
+/* `rare` is the footprint of all the accesses that have too few sightings of their own. */
+static struct decision decide(const struct hot_code *hot, const struct access *access,
+                              const struct footprint *rare)
+{
+    struct decision decision;
+    uint64_t private_bytes = hot->machine.private_bytes;
+    if (decide_sharing(access, &decision))
+        return decision;
+    if (2 * access->on_stack > access->seen)
+        return (struct decision){REASON_IN_CACHE, true};
+    if (!access->seen)
+        return (struct decision){REASON_NO_ADDRESS};
+    if (is_thin(access)) {
+        bool small =
+            (access->footprint.sightings >= 3 && access->footprint.bytes <= private_bytes / 8) ||
+            (rare->sightings >= ENOUGH_SIGHTINGS && rare->bytes <= private_bytes);
+        return (struct decision){small ? REASON_IN_CACHE : REASON_FEW_SAMPLES};
+    }
+    if (access->footprint.bytes <= hot->machine.cache_bytes && shares_many_lines(access))
+        return (struct decision){REASON_SHARED_DATA};
+    if (access->footprint.bytes <= private_bytes)
+        return (struct decision){REASON_IN_CACHE, true};
+    return decide_beyond_private_cache(hot, access);
+}
+
+static struct footprint measure_footprints(struct hot_code *hot)
+{
+    struct sighting *rare = NULL;
+    size_t rare_count = 0;
+    bool needs_memory = false;
+    for (struct access *access = hot->accesses; access < hot->accesses + hot->access_count;
+         access++) {
+        access->footprint = footprint_of(access->sightings, access->sighting_count);
+        needs_memory |= !is_thin(access) && access->footprint.bytes > hot->machine.private_bytes;
+        for (size_t i = 0; is_thin(access) && i < access->sighting_count; i++) {
+            APPEND(rare, rare_count, access->sightings[i]);
+            rare[rare_count - 1].gap = 0;
+        }
+    }
+    if (needs_memory && hot->machine.latency_ns == 0)
+        calibrate_memory(&hot->machine);
+    struct footprint footprint = footprint_of(rare, rare_count);
+    free(rare);
+    return footprint;
+}
+
+static bool is_shared(enum reason reason)
+{
+    return reason == REASON_SAME_LINE || reason == REASON_SAME_ADDRESS ||
+           reason == REASON_SHARED_DATA;
+}
+
+static bool leaves_the_core(enum reason reason)
+{
+    return reason == REASON_SCAN || reason == REASON_RUNS || reason == REASON_SCATTERED ||
+           is_shared(reason);
+}
+
+static void add_to_loop(const struct hot_code *hot, const struct access *access)
+{
+    struct hot_loop *loop = loop_at(hot, access->loop);
+    if (!loop || !leaves_the_core(access->decision.reason))
+        return;
+    loop->stalls += access->stalls;
+    if (!loop->leader || access->stalls > loop->leader->stalls)
+        loop->leader = access;
+    if (access->decision.reason != REASON_SCAN || loop->stream_count == COUNT_OF(loop->streams))
+        return;
+    for (size_t i = 0; i < loop->stream_count; i++)
+        if (loop->streams[i] == access->stream)
+            return;
+    loop->streams[loop->stream_count++] = access->stream;
+    loop->bytes_per_s += speed_of(hot, access) * (access->copies ? 2 : 1);
+    loop->scanned_bytes += access->footprint.bytes * (access->copies ? 2 : 1);
+}
+
+/* Prefetchers hide a scan's latency, so its loads draw samples whether or not they wait. What tells
+ * is its speed, beside the most that a core can get from memory. */
+static struct decision decide_scan(const struct hot_code *hot, const struct access *access,
+                                   const struct hot_loop *loop)
+{
+    if (hot->machine.bytes_per_s == 0)
+        return (struct decision){REASON_FEW_SAMPLES};
+    double share = (loop ? loop->bytes_per_s : speed_of(hot, access)) / hot->machine.bytes_per_s;
+    bool stalls = loop && 10 * loop->stalls >= 7 * loop->samples;
+    if (share >= SCAN_IS_FAST || (stalls && share >= SCAN_IS_SLOW))
+        return (struct decision){REASON_SCAN, access->decision.firm && share >= SCAN_IS_AT_LIMIT};
+    return (struct decision){REASON_SLOW_SCAN, share < SCAN_IS_SLOW && !stalls};
+}
+
+static struct hot_finding judge_site(struct hot_code *hot, const struct site *site)
+{
+    if (!site->decoded)
+        return finding_for(hot, (struct decision){REASON_UNREAD}, NULL, NULL);
+    int view = stalled_view(hot, site);
+    const struct access *access = access_of(hot, site, view);
+    const struct hot_loop *loop = loop_at(hot, access ? access->loop : site->loop);
+    struct decision own = access ? access->decision : (struct decision){REASON_NO_ACCESS, true};
+    enum reason core = site->core_reasons[view];
+
+    if (own.reason == REASON_SCAN)
+        return finding_for(hot, decide_scan(hot, access, loop), access, loop);
+    if (leaves_the_core(own.reason)) {
+        own.firm &= !site->uncertain;
+        return finding_for(hot, own, access, loop);
+    }
+    const struct access *leader = loop ? loop->leader : NULL;
+    if (leader && leader->decision.reason == REASON_SCAN) {
+        /* A loop that runs at the speed of memory is bound by it, wherever its samples fall. */
+        struct decision scan = decide_scan(hot, leader, loop);
+        if (scan.reason == REASON_SCAN || core == REASON_NO_ACCESS)
+            return finding_for(hot, scan, leader, loop);
+    } else if (leader) {
+        /* Stores leave in order, so one that misses fills the queue and holds up the loop's others.
+         * A loop that spins waits for the line that it reads. */
+        bool queued = leader->writes && access && access->only_stores;
+        if (queued || (core == REASON_SPINS && is_shared(leader->decision.reason)))
+            return finding_for(hot, (struct decision){leader->decision.reason}, leader, loop);
+    }
+    if (core != REASON_NO_ACCESS &&
+        (own.reason == REASON_IN_CACHE || !access || core == REASON_DIVIDES))
+        own.reason = core;
+    return finding_for(hot, own, access, loop);
+}
+
+void judge_sites(struct hot_code *hot)
+{
+    struct footprint rare = measure_footprints(hot);
+    for (const struct site *site = hot->sites; site < hot->sites + hot->site_count; site++) {
+        struct access *access = access_of(hot, site, stalled_view(hot, site));
+        struct hot_loop *loop = loop_at(hot, access ? access->loop : site->loop);
+        if (access)
+            access->stalls += site->samples;
+        if (loop)
+            loop->samples += site->samples;
+    }
+    for (struct access *access = hot->accesses; access < hot->accesses + hot->access_count;
+         access++) {
+        access->decision = decide(hot, access, &rare);
+        add_to_loop(hot, access);
+    }
+    bool works = hot->machine.landing != LANDS_ELSEWHERE;
+    for (struct site *site = hot->sites; site < hot->sites + hot->site_count; site++) {
+        site->finding = works
+                            ? judge_site(hot, site)
+                            : finding_for(hot, (struct decision){REASON_METHOD_FAILED}, NULL, NULL);
+        site->finding.stalled =
+            works && stalled_view(hot, site) == VIEW_BEFORE ? site->before : site->location;
+    }
+    if (!works)
+        hot->note = "On this machine, timer samples did not land next to the load that a test loop "
+                    "waits for. They show where code runs, but not why it is slow.";
+}

@@ -1,0 +1,361 @@
+#include "profile/hot_code.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/arithmetic.h"
+#include "profile/hot/sites.h"
+
+enum {
+    SIGHTINGS_AN_ACCESS = 2048,
+    SIGHTINGS_IN_ALL = 1 << 19,
+    SIGHTINGS_AT_LEAST = 16,
+    /* Decoding must keep up with the samples of a program that is never twice in one place. */
+    DECODED_AT_ONCE = 100000,
+    DECODED_A_SAMPLE = 100,
+    STACK_FRAME_BYTES = 16384,
+    RED_ZONE_BYTES = 128,
+    SEQUENTIAL_STRIDE = 1024,
+    LOWEST_ADDRESS = 65536,
+};
+
+/* Arm lets a pointer carry a tag in its top byte. */
+#define ADDRESS_MASK ((UINT64_C(1) << 56) - 1)
+
+struct hot_code *hot_code_new(struct symbols *symbols, uint64_t period_ns)
+{
+    struct hot_code *hot = alloc_zeroed(1, sizeof(*hot));
+    hot->symbols = symbols;
+    hot->period_ns = period_ns;
+    hot->recent_lines = recent_lines_new(period_ns);
+    return hot;
+}
+
+void hot_code_free(struct hot_code *hot)
+{
+    if (!hot)
+        return;
+    for (size_t i = 0; i < hot->site_count; i++)
+        for (size_t view = 0; view < VIEW_COUNT; view++) {
+            formula_free(&hot->sites[i].views[view].this_time);
+            formula_free(&hot->sites[i].views[view].next_time);
+        }
+    for (size_t i = 0; i < hot->access_count; i++)
+        free(hot->accesses[i].sightings);
+    free(hot->sites);
+    free(hot->accesses);
+    free(hot->loops);
+    index_free(&hot->site_index);
+    index_free(&hot->access_index);
+    index_free(&hot->loop_index);
+    listings_free(&hot->listings);
+    data_maps_free(&hot->data_maps);
+    free(hot->recent_lines);
+    free(hot);
+}
+
+static location_id location_of(struct hot_code *hot, const struct listing *listing, int at)
+{
+    return symbols_intern(hot->symbols, (struct module *)listing->module,
+                          listing->items[at].address);
+}
+
+static uint32_t loop_for(struct hot_code *hot, const struct site *site,
+                         const struct listing *listing, struct loop loop)
+{
+    if (loop.first < 0)
+        return INDEX_NONE;
+    uint32_t *position =
+        index_at(&hot->loop_index, location_of(hot, listing, loop.first), site->caller);
+    if (*position == INDEX_NONE) {
+        *position = (uint32_t)hot->loop_count;
+        APPEND(hot->loops, hot->loop_count, (struct hot_loop){0});
+    }
+    return *position;
+}
+
+static bool is_stored_back(const struct listing *listing, int at)
+{
+    const struct instruction *load = &listing->items[at];
+    for (int i = at + 1; i < listing->count && i <= at + 8; i++)
+        if (listing->items[i].stores && same_place(load, &listing->items[i]))
+            return load->base.kind != OPERAND_REGISTER || !(load->writes >> load->base.number & 1);
+    return false;
+}
+
+static uint32_t access_for(struct hot_code *hot, const struct site *site,
+                           const struct listing *listing, int at)
+{
+    location_id location = location_of(hot, listing, at);
+    uint32_t *position = index_at(&hot->access_index, location, site->caller);
+    if (*position != INDEX_NONE)
+        return *position;
+    const struct instruction *instruction = &listing->items[at];
+    struct loop loop = listing_loop(listing, at);
+    struct access access = {
+        .location = location,
+        .loop = loop_for(hot, site, listing, loop),
+        .stream = hot->access_count,
+        .stride = stride_in_loop(listing, loop, at),
+        .bytes = instruction->access_bytes ? instruction->access_bytes : 1,
+        .writes = instruction->stores || is_stored_back(listing, at),
+        .only_stores = instruction->stores && !instruction->loads,
+        .atomic = instruction->atomic,
+        .divides = instruction->divides,
+        .copies = instruction->repeats && (instruction->writes & 0x30) == 0x30, /* rsi and rdi */
+    };
+    if (access.stride < -SEQUENTIAL_STRIDE || access.stride > SEQUENTIAL_STRIDE)
+        access.stride = 0;
+    if (access.stride)
+        access.stream =
+            mix64(mix64(access.loop) + (uint64_t)(instruction->displacement >> 16) * 4096 +
+                  instruction->base.number * 64u + instruction->index.number);
+    *position = (uint32_t)hot->access_count;
+    APPEND(hot->accesses, hot->access_count, access);
+    return *position;
+}
+
+static void set_view(struct hot_code *hot, struct site *site, int which,
+                     const struct listing *listing, int at, int sampled)
+{
+    if (at < 0 || !instruction_accesses(&listing->items[at]))
+        return;
+    struct view *view = &site->views[which];
+    view->access = access_for(hot, site, listing, at);
+    if (which != VIEW_STORE)
+        view->this_time = formula_for_this_time(listing, at, sampled);
+    if (which != VIEW_AT)
+        view->next_time = formula_for_next_time(listing, at, sampled);
+}
+
+/* x86 retires a comparison and the branch after it as one. */
+static int unfused(const struct listing *listing, int at)
+{
+    const struct instruction *before = at > 0 ? &listing->items[at - 1] : NULL;
+    bool fused = listing->items[at].flow == FLOW_BRANCH && before && before->loads &&
+                 before->flow == FLOW_NEXT && before->operation == OP_OTHER && !before->stores &&
+                 !before->writes;
+    return at - fused;
+}
+
+/* Of the instructions that can run last, one that uses memory is the likeliest to have stalled. */
+static int last_to_run(const struct listing *listing, int sampled, bool *uncertain)
+{
+    int found[8], count = listing_predecessors(listing, sampled, found, COUNT_OF(found));
+    int chosen = -1;
+    for (int i = 0; i < count; i++) {
+        int at = unfused(listing, found[i]);
+        /* After a call, the last to run was the other function's return. */
+        if (listing->items[at].flow == FLOW_CALL)
+            continue;
+        if (instruction_accesses(&listing->items[at])) {
+            *uncertain = found[0] >= sampled && found[i] < sampled;
+            return at;
+        }
+        if (chosen < 0)
+            chosen = at;
+    }
+    return chosen;
+}
+
+static bool is_local_or_global(const struct instruction *instruction)
+{
+    struct operand base = instruction->base;
+    return instruction->index.kind == OPERAND_NONE &&
+           (base.kind != OPERAND_REGISTER || base.number == REGISTER_SP ||
+            base.number == REGISTER_FP);
+}
+
+/* The first store through a pointer, from the sampled instruction on round its loop. */
+static int store_in_loop(const struct listing *listing, struct loop loop, int sampled)
+{
+    for (int i = 0, length = loop.last - loop.first + 1; loop.first >= 0 && i < length; i++) {
+        int at = loop.first + (sampled - loop.first + i) % length;
+        if (listing->items[at].stores && !is_local_or_global(&listing->items[at]))
+            return at;
+    }
+    return -1;
+}
+
+static enum reason core_reason(const struct instruction *instruction)
+{
+    return instruction->divides  ? REASON_DIVIDES
+           : instruction->atomic ? REASON_ATOMIC
+           : instruction->pauses ? REASON_SPINS
+                                 : REASON_NO_ACCESS;
+}
+
+static void decode_site(struct hot_code *hot, struct site *site, pid_t pid)
+{
+    struct code_location place = hot->symbols->locations[site->location];
+    const struct listing *listing =
+        listings_get(&hot->listings, hot->symbols, pid, place.module, place.address);
+    int sampled = listing ? listing_find(listing, place.address) : -1;
+    if (sampled < 0)
+        return;
+    site->decoded = true;
+    site->repeats = listing->items[sampled].repeats;
+    struct loop loop = listing_loop(listing, sampled);
+    int before = site->repeats ? sampled : last_to_run(listing, sampled, &site->uncertain);
+    site->core_reasons[VIEW_AT] = core_reason(&listing->items[sampled]);
+    site->core_reasons[VIEW_BEFORE] = REASON_NO_ACCESS;
+    if (before >= 0) {
+        site->before = location_of(hot, listing, before);
+        site->core_reasons[VIEW_BEFORE] = core_reason(&listing->items[before]);
+    }
+    site->loop = loop_for(hot, site, listing, loop);
+    int store = store_in_loop(listing, loop, sampled);
+    set_view(hot, site, VIEW_BEFORE, listing, site->repeats ? -1 : before, sampled);
+    set_view(hot, site, VIEW_AT, listing, sampled, sampled);
+    set_view(hot, site, VIEW_STORE, listing, store == before || store == sampled ? -1 : store,
+             sampled);
+}
+
+/* memcpy is as many different loops as it has callers. */
+static location_id caller_outside_runtime(const struct hot_code *hot,
+                                          const struct call_stack *stack)
+{
+    for (size_t i = 0; i < stack->count; i++)
+        if (!hot->symbols->locations[stack->frames[i]].module->runtime)
+            return stack->frames[i];
+    return stack->frames[0];
+}
+
+static site_id site_for(struct hot_code *hot, const struct call_stack *stack)
+{
+    location_id location = stack->frames[0], caller = caller_outside_runtime(hot, stack);
+    caller = caller == location ? INDEX_NONE : caller;
+    uint32_t *position = index_at(&hot->site_index, location, caller);
+    if (*position == INDEX_NONE) {
+        *position = (uint32_t)hot->site_count;
+        APPEND(hot->sites, hot->site_count,
+               (struct site){location, location, caller, INDEX_NONE,
+                             .views = {{INDEX_NONE}, {INDEX_NONE}, {INDEX_NONE}}});
+    }
+    return *position;
+}
+
+static struct trail *trail_for(struct trail *trails, size_t count, uint64_t key)
+{
+    struct trail *trail = &trails[mix64(key) % count];
+    if (trail->key != key)
+        *trail = (struct trail){key};
+    return trail;
+}
+
+/* A reservoir: every sighting so far is equally likely to be among those kept. */
+static void keep_sighting(struct hot_code *hot, struct access *access, struct sighting sighting)
+{
+    size_t room = hot->sighting_count < SIGHTINGS_IN_ALL ? SIGHTINGS_AN_ACCESS : SIGHTINGS_AT_LEAST;
+    if (access->sighting_count < room) {
+        APPEND(access->sightings, access->sighting_count, sighting);
+        hot->sighting_count++;
+        return;
+    }
+    uint64_t place = rng_below(&hot->rng, access->seen - access->on_stack);
+    if (place < access->sighting_count)
+        access->sightings[place] = sighting;
+}
+
+static bool is_power_of_two(uint64_t count)
+{
+    return !(count & (count - 1));
+}
+
+static void name_memory(struct hot_code *hot, struct access *access, struct space *space,
+                        uint64_t address)
+{
+    const char *variable = NULL;
+    bool is_static = static_data_at(hot->symbols, space, address, &variable);
+    const struct data_region *region = data_maps_find(&hot->data_maps, space, address);
+    if (!region || access->seen >= 128) {
+        data_maps_refresh(&hot->data_maps, hot->symbols, space);
+        region = data_maps_find(&hot->data_maps, space, address);
+    }
+    if (!is_static && !region)
+        return;
+    if (access->variable != variable)
+        access->other_variable = access->variable;
+    access->variable = variable;
+    access->mapping = is_static ? "static data" : region->name;
+    access->page_bytes = region ? region->page_bytes : 0;
+}
+
+static void observe(struct hot_code *hot, const struct view *view, const struct user_sample *sample,
+                    uint64_t bias, uint64_t thread_samples)
+{
+    uint64_t address;
+    if (!formula_evaluate(&view->this_time, sample, bias, &address) &&
+        !formula_evaluate(&view->next_time, sample, bias, &address))
+        return;
+    address &= ADDRESS_MASK;
+    if (address < LOWEST_ADDRESS) /* the end of a list */
+        return;
+    struct access *access = &hot->accesses[view->access];
+    struct space *space = spaces_get(&hot->symbols->spaces, sample->pid);
+    access->seen++;
+
+    const struct data_region *region = data_maps_find(&hot->data_maps, space, address);
+    struct touch touch = {space->serial, address,       sample->time_ns, sample->tid,
+                          sample->cpu,   access->bytes, access->writes};
+    if (region && region->shared) {
+        touch.memory = mix64(region->inode);
+        touch.address += region->offset - region->extent.start;
+    }
+    recent_lines_touch(hot->recent_lines, &touch, &access->contention);
+    if (address + RED_ZONE_BYTES - sample->registers->value[REGISTER_SP] < STACK_FRAME_BYTES) {
+        access->on_stack++;
+        return;
+    }
+    struct trail *trail = trail_for(hot->streams, COUNT_OF(hot->streams),
+                                    mix64(access->stream + 1) + (uint64_t)sample->tid);
+    keep_sighting(
+        hot, access,
+        (struct sighting){address, (int64_t)(address - trail->address), space->serial, sample->tid,
+                          trail->samples ? (uint32_t)excess(thread_samples, trail->samples) : 0});
+    trail->address = address;
+    trail->samples = thread_samples;
+    if (access->seen >= 8 &&
+        (is_power_of_two(access->seen) || (!access->mapping && access->seen % 8 == 0)))
+        name_memory(hot, access, space, address);
+}
+
+site_id hot_code_add(struct hot_code *hot, const struct user_sample *sample)
+{
+    site_id id = site_for(hot, sample->stack);
+    struct site *site = &hot->sites[id];
+    site->samples++;
+    hot->samples++;
+    if (!site->decoded && is_power_of_two(site->samples) &&
+        (site->samples >= 4 ||
+         hot->listings.decoded < DECODED_AT_ONCE + DECODED_A_SAMPLE * hot->samples))
+        decode_site(hot, site, sample->pid);
+
+    /* A thread's own samples are its clock, which stops while it waits or is in the kernel. */
+    struct trail *thread = trail_for(hot->threads, COUNT_OF(hot->threads), (uint64_t)sample->tid);
+    thread->samples++;
+    uint64_t bias = sample->registers->pc - hot->symbols->locations[site->location].address;
+    for (size_t view = 0; view < VIEW_COUNT; view++)
+        if (site->views[view].access != INDEX_NONE)
+            observe(hot, &site->views[view], sample, bias, thread->samples);
+    return id;
+}
+
+void hot_code_judge(struct hot_code *hot)
+{
+    if (!hot->site_count)
+        return;
+    calibrate_method(&hot->machine);
+    judge_sites(hot);
+}
+
+const struct hot_finding *hot_code_finding(const struct hot_code *hot, site_id site)
+{
+    return &hot->sites[site].finding;
+}
+
+const char *const *hot_code_notes(const struct hot_code *hot, size_t *count)
+{
+    *count = hot->note != NULL;
+    return &hot->note;
+}
