@@ -1,12 +1,11 @@
 /* mb stat: the time and the counters of any command, and what the whole system did meanwhile. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/interrupt.h"
+#include "cmd/cli/around_command.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/measure.h"
 #include "cmd/cli/sampling.h"
@@ -41,29 +40,6 @@ static const struct argp_option option_table[] = {
     {"per-process", KEY_PER_PROCESS, NULL, 0, "Count each process apart, with -p or --cgroup"},
     {0},
 };
-
-/* Neither need exist yet. */
-static bool name_one_file(const char *a, const char *b)
-{
-    char *folder_a = alloc_printf("%.*s.", (int)(basename(a) - a), a);
-    char *folder_b = alloc_printf("%.*s.", (int)(basename(b) - b), b);
-    bool same = strcmp(a, b) == 0 || file_is_same(a, b) ||
-                (strcmp(basename(a), basename(b)) == 0 && file_is_same(folder_a, folder_b));
-    free(folder_a);
-    free(folder_b);
-    return same;
-}
-
-/* The result would replace what the command reads or has written, or the program itself. */
-static void refuse_saving_over(const char *path, char *const command[])
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return;
-    for (size_t i = strchr(command[0], '/') ? 0 : 1; command[i]; i++)
-        if (name_one_file(path, command[i]))
-            cli_refuse("-o %s would replace a file that the command names; save to another", path);
-}
 
 static void refuse_target_contradictions(const struct stat_options *options)
 {
@@ -203,30 +179,12 @@ static void print_as_perfmonger(const struct output_options *output,
                                 fields_text(document->results[0]->params, "command", NULL), &style);
 }
 
-/* Returns 0, or the exit code of a failure of mb's own. */
 static int emit(const struct output_options *output, struct document *document,
                 const struct usage *system)
 {
-    struct error err;
-    int code = 0;
-    /* Describing the machine takes longer than many commands, and the text does not show it. */
-    if ((output->path || output->format != FORMAT_TEXT) &&
-        machine_describe_into(document, &err) < 0)
-        code = cli_fail(&err);
-    bool silent =
-        prints_as_perfmonger(output) || (output->quiet && output->path && !output->format_option);
-    FILE *nowhere = silent ? fopen("/dev/null", "we") : NULL;
     if (prints_as_perfmonger(output))
         print_as_perfmonger(output, document, system);
-    else if (!silent && !output->format_option)
-        fputc('\n', stderr);
-    int emitted = output_emit(output, document,
-                              nowhere                 ? nowhere
-                              : output->format_option ? stdout
-                                                      : stderr);
-    if (nowhere)
-        fclose(nowhere);
-    return emitted > ERR_CHECK ? emitted : code;
+    return emit_after_command(output, document, prints_as_perfmonger(output));
 }
 
 static void print_interval(const struct result *result, const struct series *series, void *context)

@@ -12,6 +12,7 @@
     MODULE(io)                                                                                     \
     MODULE(groupby)                                                                                \
     MODULE(join)                                                                                   \
+    MODULE(why)                                                                                    \
     MODULE(stat)                                                                                   \
     /* the end of the list */
 
@@ -19,5 +20,8 @@
     extern const struct module module_##name;                                                      \
     extern const struct command command_##name;
 EACH_MODULE(DECLARE_MODULE)
+
+/* The times of a command or a target, which mb stat and mb why both report. */
+extern const struct metric_description command_metrics[];
 
 #endif

@@ -2,7 +2,7 @@
 #include "probes/modules.h"
 #include "report/views.h"
 
-static const struct metric_description metrics[] = {
+const struct metric_description command_metrics[] = {
     {"time_s", "time", "The time by the clock, from the command's start to its end"},
     {"user_s", "user time", "CPU time spent in the program's own code"},
     {"sys_s", "system time", "CPU time that Linux spent on the program's behalf"},
@@ -10,5 +10,5 @@ static const struct metric_description metrics[] = {
     {0},
 };
 
-const struct module module_stat = {"stat", &command_stat, .group = "Watch", .metrics = metrics,
-                                   .text = text_view_stat};
+const struct module module_stat = {"stat", &command_stat, .group = "Watch",
+                                   .metrics = command_metrics, .text = text_view_stat};

@@ -1,0 +1,245 @@
+/* The one screen of mb why: the verdict, where the rest of the time went, and the top functions. */
+#include "probes/why/view.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "profile/cause.h"
+
+#define SHOWN_FUNCTIONS 5
+#define SHOWN_CAUSES 5
+/* A second cause this large gets its evidence and its advice too. */
+#define LARGE_PERCENT 30
+
+double why_figure(const json_t *item, const char *key)
+{
+    return fields_real(json_object_get(item, key), "value", NAN);
+}
+
+char *why_place(const json_t *item)
+{
+    const char *function = fields_text(item, "function", NULL);
+    const char *file = fields_text(item, "file", NULL);
+    unsigned long long line = fields_count(item, "line", 0);
+    return function && file && line ? alloc_printf("%s (%s:%llu)", function, basename(file), line)
+                                    : alloc_string(function);
+}
+
+static const struct cause_words *words_of(const json_t *cause)
+{
+    return &cause_words[cause_of_code(fields_text(cause, "code", ""))];
+}
+
+static char *verdict_of(const json_t *cause)
+{
+    const char *verdict = words_of(cause)->verdict;
+    bool hedged =
+        !fields_bool(cause, "firm", false) && words_of(cause) != &cause_words[CAUSE_UNKNOWN];
+    double share = why_figure(cause, "share");
+    double there = why_figure(json_array_get(json_object_get(cause, "places"), 0), "share");
+    char *place = why_place(cause);
+    struct label lead = !place                ? label_printf("%s", "")
+                        : there < 0.8 * share ? label_printf(", and %.0f%% in ", there)
+                                              : label_printf(", in ");
+    char *text = alloc_printf("%s%c%s: %.0f%% of the time%s%s.", hedged ? "Probably " : "",
+                              hedged ? tolower(*verdict) : *verdict, verdict + 1, share, lead.s,
+                              place ? place : "");
+    free(place);
+    return text;
+}
+
+char *why_verdict(const struct result *result)
+{
+    const json_t *first = json_array_get(json_object_get(result->extra, "causes"), 0);
+    const json_t *idle = json_object_get(result->extra, "idle");
+    if (result_warning(result, "too_short"))
+        return alloc_string("It ran too briefly to judge.");
+    if (first && !result_warning(result, "idle"))
+        return verdict_of(first);
+    char *place = why_place(idle);
+    const char *call = fields_text(idle, "call", "");
+    char *text = alloc_printf("It was idle%s%s%s%s.", *call ? ", waiting in " : "", call,
+                              place ? ", called from " : "", place ? place : "");
+    free(place);
+    return text;
+}
+
+static void print_reasons(const struct terminal *terminal, const json_t *cause)
+{
+    const char *evidence = fields_text(cause, "evidence", ""),
+               *advice = fields_text(cause, "advice", "");
+    if (*evidence)
+        terminal_paragraph(terminal, 0, "%s", evidence);
+    if (*advice)
+        terminal_paragraph(terminal, 0, "Try: %c%s",
+                           islower((unsigned char)advice[1]) ? tolower((unsigned char)*advice)
+                                                             : *advice,
+                           advice + 1);
+}
+
+static void print_verdicts(const struct terminal *terminal, const struct result *result)
+{
+    char *verdict = why_verdict(result);
+    terminal_paragraph(terminal, 0, "%s", verdict);
+    free(verdict);
+    if (result_warning(result, "too_short") || result_warning(result, "idle"))
+        return;
+    size_t index;
+    const json_t *cause;
+    json_array_foreach (json_object_get(result->extra, "causes"), index, cause) {
+        if (index > 0 && !(why_figure(cause, "share") >= (terminal->verbose ? 5 : LARGE_PERCENT)))
+            break;
+        if (index > 0) {
+            fputc('\n', terminal->out);
+            terminal_paragraph(terminal, 0, "%s", verdict = verdict_of(cause));
+            free(verdict);
+        }
+        print_reasons(terminal, cause);
+    }
+}
+
+static void print_table(const struct terminal *terminal, struct table *table)
+{
+    fputc('\n', terminal->out);
+    table_print(terminal, table);
+}
+
+static void print_causes(const struct terminal *terminal, const json_t *causes)
+{
+    struct table table = {"lrll"};
+    size_t index;
+    const json_t *cause;
+    if (!json_array_size(causes))
+        return;
+    table_cells(&table, "CAUSE", "TIME", "", "MOSTLY IN", NULL);
+    json_array_foreach (causes, index, cause) {
+        double share = why_figure(cause, "share");
+        if (!terminal->verbose && index > 0 && (index >= SHOWN_CAUSES || !(share >= 1)))
+            break;
+        char *place = why_place(cause);
+        table_cell(&table, "%s", words_of(cause)->label);
+        table_cell(&table, "%.0f%%", share);
+        table_cells(&table, terminal_bar(share / 100, 10).s, place ? place : "", NULL);
+        free(place);
+    }
+    print_table(terminal, &table);
+}
+
+static void print_functions(const struct terminal *terminal, const json_t *functions)
+{
+    struct table table = {"lrrl"};
+    size_t index;
+    const json_t *function;
+    if (!json_array_size(functions))
+        return;
+    table_cells(&table, "FUNCTION", "SELF", "TOTAL", "MODULE", NULL);
+    json_array_foreach (functions, index, function) {
+        double self = why_figure(function, "self");
+        if (index > 0 && (index >= (terminal->verbose ? 30 : SHOWN_FUNCTIONS) || !(self >= 0.5)))
+            break;
+        table_cell(&table, "%s", fields_text(function, "name", ""));
+        table_cell(&table, "%.1f%%", self);
+        table_cell(&table, "%.1f%%", why_figure(function, "total"));
+        table_cell(&table, "%s", basename(fields_text(function, "module", "")));
+    }
+    print_table(terminal, &table);
+}
+
+static double sum_of(const struct part *thread, const char *const names[])
+{
+    double seconds = 0;
+    for (; *names; names++)
+        seconds += numbers_value(&thread->metrics, *names);
+    return seconds;
+}
+
+static void print_threads(const struct terminal *terminal, const struct parts *threads)
+{
+    static const char *const columns[][4] = {{"user_s"},
+                                             {"sys_s"},
+                                             {"cpu_queue_s", "throttled_s", "steal_s"},
+                                             {"lock_wait_s"},
+                                             {"storage_wait_s"},
+                                             {"peer_wait_s"},
+                                             {"sleep_s"},
+                                             {"idle_s", "other_wait_s"}};
+    struct table table = {"lrrrrrrrrr"};
+    table_cells(&table, "THREAD", "TIME", "USER", "SYS", "NO CPU", "LOCK", "DISK", "PEER", "SLEEP",
+                "IDLE", NULL);
+    for (size_t i = 0; i < threads->count && i < 30; i++) {
+        double time_s = numbers_value(&threads->items[i]->metrics, "time_s");
+        table_cells(&table, threads->items[i]->name, format_value(time_s, "s").s, NULL);
+        for (size_t j = 0; j < COUNT_OF(columns); j++)
+            table_cell(&table, "%.0f%%",
+                       100 * sum_of(threads->items[i], columns[j]) / fmax(time_s, 1e-9));
+    }
+    print_table(terminal, &table);
+}
+
+static void print_experiments(const struct terminal *terminal, const json_t *experiments)
+{
+    size_t index;
+    const json_t *experiment;
+    if (json_array_size(experiments))
+        fputc('\n', terminal->out);
+    json_array_foreach (experiments, index, experiment) {
+        const char *label = fields_text(experiment, "label", "");
+        const json_t *speedup = json_object_get(experiment, "speedup");
+        const json_t *interval = json_object_get(speedup, "ci95");
+        double low = json_number_value(json_array_get(interval, 0));
+        double high = json_number_value(json_array_get(interval, 1));
+        if (!interval)
+            terminal_hanging(terminal, "Not tried with %s: %s.", label,
+                             fields_text(speedup, "reason", ""));
+        else
+            terminal_hanging(terminal,
+                             "With %s it %s: %.2f× as fast (%.2f to %.2f, %zu pairs; %s).", label,
+                             low > 1    ? "is faster"
+                             : high < 1 ? "is slower"
+                                        : "shows no clear change",
+                             why_figure(experiment, "speedup"), low, high,
+                             json_array_size(json_object_get(speedup, "samples")),
+                             fields_text(experiment, "change", ""));
+    }
+}
+
+static void print_basis(const struct terminal *terminal, const struct result *result)
+{
+    const json_t *sampling = json_object_get(result->extra, "sampling");
+    double time_s = numbers_value(&result->metrics, "time_s");
+    double idle_s = numbers_value(&result->metrics, "idle_s");
+    double accounted_s = numbers_value(&result->metrics, "accounted_s");
+    bool has_pmu = number_available(numbers_find(&result->counters, "backend_bound_memory"));
+    struct label idle = label_printf(" %s of idle waits is left out.", format_value(idle_s, "s").s);
+    fputc('\n', terminal->out);
+    terminal_paragraph(
+        terminal, 0,
+        "Shares are of %s of threads' time in a run of %s, estimated from %s samples "
+        "and %s looks at waits%s.%s",
+        format_value(accounted_s, "s").s, format_value(time_s, "s").s,
+        format_grouped(fields_count(sampling, "samples", 0)).s,
+        format_grouped(fields_count(sampling, "waits_seen", 0)).s,
+        has_pmu ? ", with hardware counters" : ", without hardware counters",
+        idle_s > accounted_s / 20 ? idle.s : "");
+}
+
+size_t text_view_why(const struct terminal *terminal, struct result_run run)
+{
+    const struct result *result = run.results[0];
+    terminal_heading(terminal, "%s", fields_text(result->params, "command", result->name));
+    print_verdicts(terminal, result);
+    print_experiments(terminal, json_object_get(result->extra, "experiments"));
+    print_causes(terminal, json_object_get(result->extra, "causes"));
+    print_functions(terminal, json_object_get(result->extra, "functions"));
+    if (terminal->verbose && result->threads.count)
+        print_threads(terminal, &result->threads);
+    if (terminal->verbose) {
+        fputc('\n', terminal->out);
+        terminal_counters(terminal, &result->counters);
+    }
+    print_basis(terminal, result);
+    return 1;
+}

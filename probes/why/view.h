@@ -1,0 +1,17 @@
+/* The views of mb why's results. */
+#ifndef MB_PROBES_WHY_VIEW_H
+#define MB_PROBES_WHY_VIEW_H
+
+#include "report/terminal.h"
+#include "result/set.h"
+
+size_t text_view_why(const struct terminal *terminal, struct result_run run);
+
+/* The value of the number under this key of a cause, a place or a function; NaN without one. */
+double why_figure(const json_t *item, const char *key);
+/* "upsert (table.c:48)" for a cause or a place, or NULL where it has none. The caller frees it. */
+char *why_place(const json_t *item);
+/* "Bound by memory latency: 71% of the time, in upsert (table.c:48)." The caller frees it. */
+char *why_verdict(const struct result *result);
+
+#endif
