@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "harness/runner.h"
+#include "storage/engine.h"
 
 #define IO_DEFAULT_BLOCK_BYTES (4 * KIB)
 #define IO_DEFAULT_SCRATCH_BYTES GIB
@@ -26,22 +27,6 @@ enum io_pattern {
     IO_REPLAY,
 };
 
-enum io_engine {
-    IO_ENGINE_AUTO, /* io_uring, or what is allowed in its place */
-    IO_ENGINE_SYNC,
-    IO_ENGINE_LIBAIO,
-    IO_ENGINE_URING,
-    IO_ENGINE_NULL,
-};
-
-/* How each write is made durable before it counts as done. */
-enum io_sync {
-    IO_SYNC_NONE,
-    IO_SYNC_FSYNC,
-    IO_SYNC_FDATASYNC,
-    IO_SYNC_DSYNC,
-};
-
 /* What existing files and devices may be written to. Those in use never may. */
 enum io_consent {
     IO_KEEP_ALL,
@@ -57,8 +42,7 @@ enum io_sweep {
 };
 
 /* Each is indexed by its enum and ends with NULL. */
-extern const char *const io_pattern_names[], *const io_engine_names[], *const io_sync_names[],
-                                                                           *const io_sweep_names[];
+extern const char *const io_pattern_names[], *const io_sync_names[], *const io_sweep_names[];
 
 /* Zero or NULL is the default of each: sequential buffered reads of 4 KiB, one at a time. */
 struct io_settings {
@@ -98,6 +82,16 @@ struct io_settings {
     const char *log_path, *queue_log_path;
     const char *result_path; /* only checked: saving the result must not cost a target either */
 };
+
+static inline struct engine_settings io_engine_settings(const struct io_settings *s)
+{
+    return (struct engine_settings){s->engine,
+                                    s->depth,
+                                    s->sync,
+                                    s->poll_device,
+                                    s->poll_submissions,
+                                    s->sweep != IO_SWEEP_NONE};
+}
 
 /* Refuses all that can be refused without writing anything. */
 int io_check(const struct io_settings *settings, const struct run_options *options,

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/file.h"
-#include "probes/io/request.h"
+#include "storage/engine.h"
 
 /* Shared by all threads. All zeros is no log. */
 struct log {

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/histogram.h"
-#include "probes/io/request.h"
 #include "probes/io/usage.h"
+#include "storage/engine.h"
 
 /* The first three are the operations themselves. */
 enum timing {

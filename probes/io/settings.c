@@ -7,7 +7,6 @@
 
 const char *const io_pattern_names[] = {"seq",      "rand",     "shuffle", "zipf",
                                         "seekdist", "seekincr", "replay",  NULL};
-const char *const io_engine_names[] = {"auto", "sync", "libaio", "io_uring", "null", NULL};
 const char *const io_sync_names[] = {"none", "fsync", "fdatasync", "dsync", NULL};
 const char *const io_sweep_names[] = {"none", "depth", "blocksize", "all", NULL};
 

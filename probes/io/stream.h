@@ -3,12 +3,12 @@
 #define MB_PROBES_IO_STREAM_H
 
 #include "probes/io/content.h"
-#include "probes/io/engine.h"
 #include "probes/io/random_data.h"
 #include "probes/io/record.h"
 #include "probes/io/target.h"
 #include "probes/io/usage.h"
 #include "probes/io/walk.h"
+#include "storage/engine.h"
 
 /* What one thread last saw of one file. All zeros is nothing yet. */
 struct file_watch {

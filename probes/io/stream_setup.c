@@ -89,7 +89,8 @@ int stream_open(struct stream *stream, struct io_run *run, struct worker *w, str
     const struct io_settings *settings = &workload->settings;
     stream->run = run;
     stream->worker = w;
-    stream->settings = stream->queue.settings = settings;
+    stream->settings = settings;
+    stream->queue.settings = io_engine_settings(settings);
     stream->queue.depth = settings->depth;
     stream->batch_limit = batch_limit(settings->depth);
     stream->stopwatch = workload->site->stopwatch;

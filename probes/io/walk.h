@@ -4,8 +4,8 @@
 #define MB_PROBES_IO_WALK_H
 
 #include "base/random.h"
-#include "probes/io/request.h"
 #include "probes/io/workload.h"
+#include "storage/engine.h"
 
 struct walk {
     enum io_pattern pattern;

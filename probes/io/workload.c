@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "probes/io/engine.h"
 #include "probes/io/settings.h"
+#include "storage/engine.h"
 
 #define SEEKDIST_STRIDE_BLOCKS 16384
 #define SEEKINCR_STEPS 1024
@@ -155,7 +155,7 @@ int workload_resolve(struct workload *workload, struct site *site,
     if (set_length(workload, err) < 0)
         return -1;
     enum io_engine chosen;
-    if (engine_choose(settings, &chosen, &workload->fallback_reason, err) < 0)
+    if (engine_choose(io_engine_settings(settings), &chosen, &workload->fallback_reason, err) < 0)
         return -1;
     settings->engine = chosen;
     return buffers_plan(workload, options->pages, err);

@@ -1,4 +1,4 @@
-/* A ring of pieces over an engine of mb io. The thread that probes also keeps the queue full, so
+/* A ring of pieces over an I/O engine. The thread that probes also keeps the queue full, so
  * all the processor time that reading takes is in the result. */
 #include "probes/join/feed.h"
 
@@ -41,7 +41,7 @@ void feed_source_init(struct feed_source *source, const struct column_files *fil
                       uint64_t chunk_bytes, unsigned threads)
 {
     *source = (struct feed_source){
-        files, {.direct = true, .depth = DEPTH}, PIECE_ROWS, .lock = PTHREAD_MUTEX_INITIALIZER};
+        files, {.depth = DEPTH}, PIECE_ROWS, .lock = PTHREAD_MUTEX_INITIALIZER};
     unsigned outer = files->table_count - 1;
     size_t row_bytes = columns_row_bytes(files->tables[outer].set); /* no inner row is wider */
     while (source->piece_rows > COLUMN_ALIGNMENT &&
@@ -59,7 +59,7 @@ void feed_source_choose_engine(struct feed_source *source, struct result *result
     struct error cause;
     enum io_engine engine;
     char *fallback_reason = NULL;
-    if (engine_choose(&source->settings, &engine, &fallback_reason, &cause) < 0) {
+    if (engine_choose(source->settings, &engine, &fallback_reason, &cause) < 0) {
         engine = IO_ENGINE_SYNC;
         result_warn(result, "no_overlap",
                     "neither io_uring nor libaio is allowed here, so reading and probing take "
@@ -81,7 +81,7 @@ int feed_open(struct feed **opened, struct feed_source *source, struct worker *w
     struct feed *feed = alloc_isolated(1, sizeof *feed);
     feed->source = source;
     feed->worker = worker;
-    feed->queue = (struct queue){.settings = &source->settings,
+    feed->queue = (struct queue){.settings = source->settings,
                                  .depth = DEPTH,
                                  .fds = source->files->fds,
                                  .fd_count = source->files->fd_count,

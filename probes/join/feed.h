@@ -6,14 +6,14 @@
 #include <pthread.h>
 
 #include "harness/probe.h"
-#include "probes/io/engine.h"
 #include "probes/join/column_files.h"
 #include "probes/join/storage_log.h"
+#include "storage/engine.h"
 
 /* What the feeds of all threads share. */
 struct feed_source {
     const struct column_files *files;
-    struct io_settings settings; /* with the engine that works here */
+    struct engine_settings settings; /* with the engine that works here */
     uint64_t piece_rows, piece_bytes;
     unsigned piece_count; /* in a thread's buffer */
 

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probes/io/engine.h"
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/units.h"
+#include "storage/engine.h"
 
 struct aio_queue {
     io_context_t context;
@@ -49,7 +52,7 @@ static struct iocb *prepare(const struct queue *queue, struct request *request)
     } else if (request->operation == OP_WRITE) {
         io_prep_pwrite(block, fd, request->buffer, request->bytes, (long long)request->offset);
         block->aio_rw_flags = engine_write_flags(queue);
-    } else if (queue->settings->sync == IO_SYNC_FSYNC) {
+    } else if (queue->settings.sync == IO_SYNC_FSYNC) {
         io_prep_fsync(block, fd);
     } else {
         io_prep_fdsync(block, fd);

@@ -7,7 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "probes/io/engine.h"
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/units.h"
+#include "storage/engine.h"
 
 /* The running kernel may know these although the headers of the build do not. */
 #ifndef IORING_SETUP_COOP_TASKRUN
@@ -47,8 +50,8 @@ static const char *likely_cause(int error)
 
 static int start_ring(const struct queue *queue, struct io_uring *ring, const char **name)
 {
-    unsigned polling = (queue->settings->poll_device ? IORING_SETUP_IOPOLL : 0) |
-                       (queue->settings->poll_submissions ? IORING_SETUP_SQPOLL : 0);
+    unsigned polling = (queue->settings.poll_device ? IORING_SETUP_IOPOLL : 0) |
+                       (queue->settings.poll_submissions ? IORING_SETUP_SQPOLL : 0);
     int status = -EINVAL;
     for (size_t i = 0; i < COUNT_OF(setups) && status == -EINVAL; i++) {
         status = io_uring_queue_init(queue->depth, ring, setups[i].flags | polling);
@@ -109,7 +112,7 @@ static void prepare(const struct queue *queue, struct io_uring_sqe *entry, struc
     int fd = uring->fixed_files ? (int)request->target : queue->fds[request->target];
     if (request->operation == OP_FLUSH)
         io_uring_prep_fsync(entry, fd,
-                            queue->settings->sync == IO_SYNC_FSYNC ? 0 : IORING_FSYNC_DATASYNC);
+                            queue->settings.sync == IO_SYNC_FSYNC ? 0 : IORING_FSYNC_DATASYNC);
     else
         io_uring_prep_rw(opcodes[request->operation][uring->fixed_buffers], entry, fd,
                          request->buffer, request->bytes, request->offset);

@@ -1,7 +1,10 @@
 /* The table of engines, and the choice among them. */
-#include "probes/io/engine.h"
+#include "storage/engine.h"
+#include "base/alloc.h"
 
 #include <sys/uio.h>
+
+const char *const io_engine_names[] = {"auto", "sync", "libaio", "io_uring", "null", NULL};
 
 static const struct engine *const engines[] = {
     [IO_ENGINE_SYNC] = &sync_engine,
@@ -17,13 +20,13 @@ const struct engine *engine_of(enum io_engine engine)
 
 int engine_write_flags(const struct queue *queue)
 {
-    return queue->settings->sync == IO_SYNC_DSYNC ? RWF_DSYNC : 0;
+    return queue->settings.sync == IO_SYNC_DSYNC ? RWF_DSYNC : 0;
 }
 
-static int try_engine(enum io_engine which, const struct io_settings *settings, struct error *err)
+static int try_engine(enum io_engine which, struct engine_settings settings, struct error *err)
 {
     const struct engine *engine = engines[which];
-    struct queue queue = {.settings = settings, .depth = settings->depth};
+    struct queue queue = {.settings = settings, .depth = settings.depth};
     if (!engine->open)
         return 0;
     if (engine->open(&queue, err) < 0)
@@ -32,21 +35,21 @@ static int try_engine(enum io_engine which, const struct io_settings *settings, 
     return 0;
 }
 
-static enum io_engine preferred_engine(const struct io_settings *settings)
+static enum io_engine preferred_engine(struct engine_settings settings)
 {
     /* io_uring hands every flush to another thread, and would add that trip to the commit latency
      * of a log that is written one record at a time. */
     bool lone_commits =
-        settings->sync != IO_SYNC_NONE && settings->depth == 1 && settings->sweep == IO_SWEEP_NONE;
+        settings.sync != IO_SYNC_NONE && settings.depth == 1 && !settings.depth_varies;
     return lone_commits ? IO_ENGINE_SYNC : IO_ENGINE_URING;
 }
 
-int engine_choose(const struct io_settings *settings, enum io_engine *chosen,
-                  char **fallback_reason, struct error *err)
+int engine_choose(struct engine_settings settings, enum io_engine *chosen, char **fallback_reason,
+                  struct error *err)
 {
-    bool polls = settings->poll_device || settings->poll_submissions;
-    bool named = settings->engine != IO_ENGINE_AUTO;
-    *chosen = named ? settings->engine : polls ? IO_ENGINE_URING : preferred_engine(settings);
+    bool polls = settings.poll_device || settings.poll_submissions;
+    bool named = settings.engine != IO_ENGINE_AUTO;
+    *chosen = named ? settings.engine : polls ? IO_ENGINE_URING : preferred_engine(settings);
 
     struct error cause = {0}, second = {0};
     if (try_engine(*chosen, settings, &cause) == 0)
@@ -57,7 +60,7 @@ int engine_choose(const struct io_settings *settings, enum io_engine *chosen,
         return error_set(err, ERR_MACHINE, "%s; try --engine %s or --engine sync", cause.message,
                          *chosen == IO_ENGINE_URING ? "libaio" : "io_uring");
 
-    *chosen = settings->depth > 1 ? IO_ENGINE_LIBAIO : IO_ENGINE_SYNC;
+    *chosen = settings.depth > 1 ? IO_ENGINE_LIBAIO : IO_ENGINE_SYNC;
     if (try_engine(*chosen, settings, &second) < 0)
         return error_set(err, ERR_MACHINE,
                          "%s, and %s; use --engine sync, with --threads in place of --depth",

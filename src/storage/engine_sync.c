@@ -3,7 +3,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "probes/io/engine.h"
+#include "storage/engine.h"
 
 static ssize_t call_kernel(const struct queue *queue, const struct request *request)
 {
@@ -12,7 +12,7 @@ static ssize_t call_kernel(const struct queue *queue, const struct request *requ
     if (request->operation == OP_READ)
         return pread(fd, request->buffer, request->bytes, offset);
     if (request->operation == OP_FLUSH)
-        return queue->settings->sync == IO_SYNC_FSYNC ? fsync(fd) : fdatasync(fd);
+        return queue->settings.sync == IO_SYNC_FSYNC ? fsync(fd) : fdatasync(fd);
     int flags = engine_write_flags(queue);
     if (flags)
         return pwritev2(fd, &(struct iovec){request->buffer, request->bytes}, 1, offset, flags);
