@@ -39,3 +39,11 @@ const struct command *command_named(const char *name)
             break;
     return command;
 }
+
+const struct command *older_program_named(const char *name)
+{
+    for (const struct module *const *module = modules; *module; module++)
+        if ((*module)->older_program && !strcmp((*module)->older_program->name, name))
+            return (*module)->older_program;
+    return NULL;
+}

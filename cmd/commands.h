@@ -49,5 +49,7 @@ extern const char *const measuring_command_names[];
 const struct command *command_at(size_t index);
 const char *command_heading(size_t index);
 const struct command *command_named(const char *name);
+/* What runs when mb is started under this name, such as micbench-btreplay; or NULL. */
+const struct command *older_program_named(const char *name);
 
 #endif

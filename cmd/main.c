@@ -65,9 +65,8 @@ static int run_command(const struct command *command, const char *program, int a
 
 static int dispatch(int argc, char **argv)
 {
-    for (const struct module *const *module = modules; *module; module++)
-        if ((*module)->older_program && !strcmp((*module)->older_program->name, invocation.program))
-            return run_command((*module)->older_program, "", argc, argv);
+    if (older_program_named(invocation.program))
+        return run_command(older_program_named(invocation.program), "", argc, argv);
     if (argc < 2) {
         print_help(stderr);
         return ERR_INPUT;

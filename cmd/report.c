@@ -183,8 +183,9 @@ static void make_command_safe_to_paste(struct document *document)
 {
     if (document->command_count < 2)
         return;
-    size_t first = strcmp(document->command[0], "micbench-btreplay") == 0 ? 1 : 2;
-    const struct command *command = command_named(first == 1 ? "btreplay" : document->command[1]);
+    const struct command *older = older_program_named(basename(document->command[0]));
+    const struct command *command = older ? older : command_named(document->command[1]);
+    size_t first = older ? 1 : 2;
     if (command)
         document->command_count =
             first + cli_drop_output_options(command, document->command + first,

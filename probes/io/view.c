@@ -9,11 +9,6 @@
 #define BAR_COLUMNS 14
 #define MOST_TARGETS_NAMED 8
 
-static bool is(const json_t *params, const char *key, const char *value)
-{
-    return !strcmp(fields_text(params, key, ""), value);
-}
-
 static const struct number *metric(const struct result *result, const char *prefix,
                                    const char *name)
 {
@@ -28,7 +23,7 @@ static const char *pattern_words(const json_t *params)
         {"replay", "Replayed"},
     };
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (is(params, "pattern", words[i][0]))
+        if (fields_have(params, "pattern", words[i][0]))
             return words[i][1];
     return "Storage";
 }
@@ -67,11 +62,11 @@ static void print_heading(const struct terminal *terminal, const struct result *
         block = label_printf(" · %s", format_size(fields_real(params, "block_bytes", NAN)).s);
     if (strcmp(fields_text(params, "sync", "none"), "none") != 0)
         sync = label_printf(" · %s", fields_text(params, "sync", ""));
-    if (strcmp(varied, "depth") != 0 && !is(params, "engine", "sync"))
+    if (strcmp(varied, "depth") != 0 && !fields_have(params, "engine", "sync"))
         depth = label_printf(", depth %.0f", fields_real(params, "depth", 1));
-    const char *mode = is(params, "mode", "mix")     ? "mix"
-                       : is(params, "mode", "write") ? "writes"
-                                                     : "reads";
+    const char *mode = fields_have(params, "mode", "mix")     ? "mix"
+                       : fields_have(params, "mode", "write") ? "writes"
+                                                              : "reads";
     terminal_heading(terminal, "%s %s%s · %s%s · %s%s · %s", pattern_words(params), mode, block.s,
                      fields_bool(params, "direct", false) ? "direct" : "buffered", sync.s,
                      fields_text(params, "engine", "?"), depth.s,
@@ -222,9 +217,9 @@ static size_t print_curve(const struct terminal *terminal, struct result_run run
     const char *parameter = fields_text(run.results[0]->axis, "name", "");
     size_t count = 0;
     double most = 0;
-    for (; count < run.count && is(run.results[count]->axis, "sweep", sweep); count++)
+    for (; count < run.count && fields_have(run.results[count]->axis, "sweep", sweep); count++)
         most = fmax(most, numbers_value(&run.results[count]->metrics, "bytes_per_s"));
-    bool has_knee = count < run.count && is(run.results[count]->params, "knee_of", sweep);
+    bool has_knee = count < run.count && fields_have(run.results[count]->params, "knee_of", sweep);
     double knee = has_knee && !fields_bool(run.results[count]->params, "still_rising", false)
                       ? numbers_value(&run.results[count]->metrics, parameter)
                       : NAN;
@@ -257,8 +252,8 @@ static void print_plan(const struct terminal *terminal, const struct result *res
     double seconds = fields_real(params, "timeout_s", 0), count = fields_real(params, "count", 0);
     struct label time = seconds > 0 ? format_value(seconds, "s") : (struct label){""};
     struct label amount = count > 0 ? label_printf("%.0f I/Os", count) : (struct label){""};
-    bool writes = !is(params, "engine", "null") &&
-                  (!is(params, "mode", "read") || fields_bool(params, "prefill", false));
+    bool writes = !fields_have(params, "engine", "null") &&
+                  (!fields_have(params, "mode", "read") || fields_bool(params, "prefill", false));
     print_heading(terminal, result, "");
     terminal_paragraph(terminal, 2, "It would run for %s%s%s, and would %s.", amount.s,
                        seconds > 0 && count > 0 ? " or " : "", time.s,
@@ -270,7 +265,7 @@ size_t text_view_io(const struct terminal *terminal, struct result_run run)
     const struct result *first = run.results[0];
     if (fields_bool(first->params, "noop", false))
         print_plan(terminal, first);
-    else if (fields_text(first->axis, "sweep", NULL))
+    else if (result_has_role(first, "point"))
         return print_curve(terminal, run);
     else if (metric(first, "", "ios"))
         print_run(terminal, first);

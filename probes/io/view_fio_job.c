@@ -8,11 +8,6 @@
 
 #include "base/text.h"
 
-static bool is(const json_t *params, const char *key, const char *value)
-{
-    return !strcmp(fields_text(params, key, ""), value);
-}
-
 static const char *item(const json_t *params, const char *key, size_t index)
 {
     const char *text = json_string_value(json_array_get(json_object_get(params, key), index));
@@ -36,13 +31,13 @@ static bool fio_can_spell(const char *path)
 
 static const char *what_fio_lacks(const json_t *params)
 {
-    if (is(params, "pattern", "seekdist") || is(params, "pattern", "seekincr"))
+    if (fields_have(params, "pattern", "seekdist") || fields_have(params, "pattern", "seekincr"))
         return "fio has no seek-distance patterns";
     if (fields_count(params, "bogus_comp", 0))
         return "fio has nothing like --bogus-comp";
-    if (fields_bool(params, "verify", false) && !is(params, "mode", "write"))
+    if (fields_bool(params, "verify", false) && !fields_have(params, "mode", "write"))
         return "fio cannot check mb's stamps, so --verify carries over only with --write";
-    if (is(params, "pattern", "zipf") && fields_real(params, "zipf_exponent", 0) == 1)
+    if (fields_have(params, "pattern", "zipf") && fields_real(params, "zipf_exponent", 0) == 1)
         return "fio takes no Zipf exponent of exactly 1; use 1.01";
     if (fields_bool(params, "prefill", false))
         return "fio has no --prefill; run the job after mb io --prefill";
@@ -55,7 +50,7 @@ static const char *what_fio_lacks(const json_t *params)
     if (target_count(params) > 1 && (scratch || fields_count(params, "end_bytes", 0)))
         return "fio shares a size out among several files differently; name one target, or whole "
                "files and devices";
-    if (!is(params, "pattern", "replay"))
+    if (!fields_have(params, "pattern", "replay"))
         return NULL;
     if (scratch || !target_count(params) || fields_bool(params, "replay_wrap", false) ||
         fields_count(params, "start_bytes", 0) || fields_count(params, "threads", 1) > 1)
@@ -99,16 +94,16 @@ static void print_targets(FILE *out, const json_t *params)
 
 static void print_pattern(FILE *out, const json_t *params)
 {
-    bool random = !is(params, "pattern", "seq"), mix = is(params, "mode", "mix");
+    bool random = !fields_have(params, "pattern", "seq"), mix = fields_have(params, "mode", "mix");
     fprintf(out, "rw=%s%s\n", random ? "rand" : "", mix ? "rw" : fields_text(params, "mode", ""));
     if (mix)
         fprintf(out, "rwmixwrite=%.0f\n", 100 * fields_real(params, "rwmix", 0));
     print_count(out, "bs", fields_count(params, "block_bytes", 0));
-    if (is(params, "pattern", "shuffle"))
+    if (fields_have(params, "pattern", "shuffle"))
         fputs("random_generator=lfsr\n", out);
     else if (random)
         fputs("norandommap=1\n", out);
-    if (is(params, "pattern", "zipf"))
+    if (fields_have(params, "pattern", "zipf"))
         fprintf(out, "random_distribution=zipf:%g\n", fields_real(params, "zipf_exponent", 0));
     if (random)
         print_count(out, "randseed", fields_count(params, "seed", 0));
@@ -126,20 +121,20 @@ static void print_engine(FILE *out, const json_t *params)
 {
     uint64_t depth = fields_count(params, "depth", 1);
     fprintf(out, "ioengine=%s\n",
-            is(params, "engine", "sync") ? "psync" : fields_text(params, "engine", ""));
+            fields_have(params, "engine", "sync") ? "psync" : fields_text(params, "engine", ""));
     print_count(out, "iodepth", depth);
     if (depth > 1) {
         print_count(out, "iodepth_batch_submit", depth);
         print_count(out, "iodepth_batch_complete_max", depth);
     }
-    if (is(params, "engine", "io_uring"))
+    if (fields_have(params, "engine", "io_uring"))
         fputs("fixedbufs=1\nregisterfiles=1\n", out);
     print_count(out, "hipri", fields_bool(params, "poll", false));
     print_count(out, "sqthread_poll", fields_bool(params, "sqpoll", false));
     fprintf(out, "direct=%d\ninvalidate=0\n", fields_bool(params, "direct", false));
-    if (is(params, "sync", "dsync"))
+    if (fields_have(params, "sync", "dsync"))
         fputs("sync=dsync\n", out);
-    else if (!is(params, "sync", "none"))
+    else if (!fields_have(params, "sync", "none"))
         fprintf(out, "%s=1\n", fields_text(params, "sync", ""));
 }
 
@@ -179,7 +174,7 @@ int fio_job_print(FILE *out, const struct document *document, struct error *err)
         const json_t *params = document->results[i]->params;
         fprintf(out, "%s[mb-%s-%zu]\n%s", i ? "\n" : "", fields_text(params, "pattern", ""), i + 1,
                 i ? "stonewall\n" : "");
-        if (is(params, "pattern", "replay")) {
+        if (fields_have(params, "pattern", "replay")) {
             print_replay(out, params);
         } else {
             print_targets(out, params);

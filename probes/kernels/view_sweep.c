@@ -32,7 +32,7 @@ static struct grid grid_of(struct result_run run)
         bool in_place = column > 0
                             ? axis_value(next) == axis_value(run.results[count - 1])
                             : count == 0 || axis_value(next) > axis_value(run.results[count - 1]);
-        if (!in_place || strcmp(fields_text(next->axis, "name", ""), grid.varying) != 0 ||
+        if (!in_place || !fields_have(next->axis, "name", grid.varying) ||
             strcmp(kernel_name(next), kernel_name(run.results[column])) != 0)
             break;
     }

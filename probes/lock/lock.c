@@ -27,7 +27,7 @@ static struct lock_run lock_run_of(struct bench *bench, const struct run_options
     if (!run.modes)
         run.modes = (1U << LOCK_MODE_COUNT) - 1;
     unsigned results = (unsigned)__builtin_popcount(run.modes) * thread_counts;
-    double seconds = options->timeout_s > 0 ? options->timeout_s : settings->seconds;
+    double seconds = options->timeout_s;
     if (seconds == 0 && !settings->count)
         seconds = fmax(SECONDS_A_RESULT * results, LEAST_SECONDS);
     run.seconds = seconds / results;

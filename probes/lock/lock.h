@@ -24,9 +24,7 @@ extern const char *const lock_mode_names[]; /* ends with NULL */
 
 /* All zeros is the default: every mode, timed, with no work besides the operation. */
 struct lock_settings {
-    unsigned modes; /* a bit for each: 1U << LOCK_MUTEX */
-    /* The measuring time of the whole plan; run_options.timeout_s overrides it. */
-    double seconds;
+    unsigned modes;         /* a bit for each: 1U << LOCK_MUTEX */
     uint64_t count;         /* rounds for each thread in a sample, in place of a time */
     unsigned ops_per_round; /* 0 is 1 */
     /* Steps of arithmetic inside the lock, and between one operation and the next. */

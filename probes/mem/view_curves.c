@@ -153,8 +153,7 @@ void text_mem_sweep(const struct terminal *terminal, struct result_run run)
 static const struct result *tlb_point(struct result_run run, const char *curve, double size)
 {
     for (size_t i = 0; i < count_points(run); i++)
-        if (axis_value(run.results[i]) == size &&
-            strcmp(fields_text(run.results[i]->axis, "sweep", ""), curve) == 0)
+        if (axis_value(run.results[i]) == size && fields_have(run.results[i]->axis, "sweep", curve))
             return run.results[i];
     return NULL;
 }
@@ -168,8 +167,7 @@ static void print_tlb_points(const struct terminal *terminal, struct result_run 
         const struct result *point = run.results[i];
         uint64_t lines = fields_count(point->params, "lines", 0);
         bool is_round = (lines & (lines - 1)) == 0;
-        if (strcmp(fields_text(point->axis, "sweep", ""), curves[0]) != 0 ||
-            !(is_round || terminal->verbose))
+        if (!fields_have(point->axis, "sweep", curves[0]) || !(is_round || terminal->verbose))
             continue;
         table_cells(&table, format_grouped(lines).s, format_size(axis_value(point)).s, NULL);
         for (size_t k = 0; k < COUNT_OF(curves); k++) {
@@ -286,7 +284,7 @@ void text_mem_loaded(const struct terminal *terminal, struct result_run run)
 void text_mem_bandwidths(const struct terminal *terminal, struct result_run run)
 {
     const struct result *first = run.results[0];
-    bool by_threads = strcmp(fields_text(first->axis, "name", ""), "threads") == 0;
+    bool by_threads = fields_have(first->axis, "name", "threads");
     if (by_threads)
         terminal_heading(terminal, "%s · against threads · %s", text_mem_operation(first).s,
                          text_mem_pages(first).s);

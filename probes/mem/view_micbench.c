@@ -44,7 +44,7 @@ static void print_mem_settings(FILE *out, const struct result *result, bool sequ
 int micbench_view_mem(FILE *out, const struct result *result, struct error *err)
 {
     const struct numbers *metrics = &result->metrics;
-    bool sequential = strcmp(fields_text(result->params, "mode", ""), "seq") == 0;
+    bool sequential = fields_have(result->params, "mode", "seq");
     double threads = fields_real(result->params, "threads", 1);
     double ops = sequential ? numbers_value(metrics, "bytes") / SEQ_OP_BYTES
                             : numbers_value(metrics, "loads");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -91,4 +92,10 @@ bool fields_bool(const json_t *fields, const char *key, bool fallback)
 {
     const json_t *value = json_object_get(fields, key);
     return json_is_boolean(value) ? json_is_true(value) : fallback;
+}
+
+bool fields_have(const json_t *fields, const char *key, const char *text)
+{
+    const char *found = fields_text(fields, key, NULL);
+    return found && strcmp(found, text) == 0;
 }

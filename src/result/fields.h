@@ -28,5 +28,7 @@ const char *fields_text(const json_t *fields, const char *key, const char *fallb
 uint64_t fields_count(const json_t *fields, const char *key, uint64_t fallback);
 double fields_real(const json_t *fields, const char *key, double fallback);
 bool fields_bool(const json_t *fields, const char *key, bool fallback);
+/* Is the key there, with this text? */
+bool fields_have(const json_t *fields, const char *key, const char *text);
 
 #endif

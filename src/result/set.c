@@ -40,7 +40,7 @@ bool results_share_set(const struct result *a, const struct result *b)
 
 bool result_has_role(const struct result *result, const char *role)
 {
-    return strcmp(fields_text(result->extra, "role", ""), role) == 0;
+    return fields_have(result->extra, "role", role);
 }
 
 const struct result *set_find(struct result_run set, const char *role)

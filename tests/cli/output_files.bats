@@ -115,4 +115,6 @@ with open(sys.argv[2], "r+") as file:
     says "$(mb report a.json --html -)" ">mb mem --rand -q --size 64K -t 0.02<"
     says "$(mb report b.json --html -)" ">mb groupby --rows 1K<"
     says "$(mb report c.json --html -)" ">mb stat ls -o /<"
+    jq '.command = ["micbench-btreplay", "-o", "d.json", "dump", "disk"]' a.json >d.json
+    says "$(mb report d.json --html -)" ">micbench-btreplay dump disk<"
 }

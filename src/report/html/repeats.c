@@ -16,7 +16,7 @@ static bool is_key_number(const struct entry *entry)
 {
     const json_t *summary = json_object_get(entry->run->document->extra, "summary");
     for (size_t i = 0; i < json_array_size(summary) && i < MAX_FIGURES_OF_A_KIND; i++)
-        if (strcmp(fields_text(json_array_get(summary, i), "result", ""), entry->result->name) == 0)
+        if (fields_have(json_array_get(summary, i), "result", entry->result->name))
             return true;
     return false;
 }
