@@ -40,25 +40,39 @@ static bool is_thin(const struct access *access)
     return access->footprint.sightings < ENOUGH_SIGHTINGS;
 }
 
+/* Threads that update a common table also meet at different addresses of a line, more often than
+ * not. So sharing is false only if they hardly ever meet at one address. */
+static bool is_false_sharing(struct meetings meetings)
+{
+    return 20 * meetings.same_address < meetings_total(meetings);
+}
+
 static bool decide_sharing(const struct access *access, struct decision *decision)
 {
-    const struct contention *met = &access->contention;
-    uint64_t contended = met->same_address + met->other_address;
-    if (contended < 4 || 4 * contended < access->seen)
+    struct meetings met = access->contention.simultaneous;
+    if (meetings_total(met) < 4 || 4 * meetings_total(met) < access->seen)
         return false;
-    bool same = met->same_address >= met->other_address;
-    uint64_t agreeing = same ? met->same_address : met->other_address;
-    *decision = (struct decision){same ? REASON_SAME_ADDRESS : REASON_SAME_LINE,
+    bool apart = is_false_sharing(access->contention.recent);
+    uint64_t agreeing = apart ? met.other_address : met.same_address;
+    *decision = (struct decision){apart ? REASON_SAME_LINE : REASON_SAME_ADDRESS,
                                   agreeing >= 20 && 2 * agreeing >= access->seen};
     return true;
 }
 
 /* Threads that update many common lines are seldom sampled on one of them at the same time. */
-static bool shares_many_lines(const struct access *access)
+static bool decide_thin_sharing(const struct access *access, struct decision *decision)
 {
-    const struct contention *met = &access->contention;
-    return met->earlier_other >= 8 && 2 * met->earlier_other >= met->earlier_own &&
-           50 * met->earlier_other >= access->seen;
+    const struct contention *contention = &access->contention;
+    uint64_t met = meetings_total(contention->recent);
+    if (met >= 8 && 2 * met >= contention->alone && 50 * met >= access->seen)
+        *decision = (struct decision){is_false_sharing(contention->recent)    ? REASON_SAME_LINE
+                                      : access->footprint.bytes <= LINE_BYTES ? REASON_SAME_ADDRESS
+                                                                              : REASON_SHARED_DATA};
+    else if (4 * contention->on_one_cpu >= access->seen)
+        *decision = (struct decision){REASON_SHARED_IN_TURNS};
+    else
+        return false;
+    return true;
 }
 
 static struct decision decide_beyond_private_cache(const struct hot_code *hot,
@@ -102,8 +116,9 @@ static struct decision decide(const struct hot_code *hot, const struct access *a
             (rare->sightings >= ENOUGH_SIGHTINGS && rare->bytes <= private_bytes);
         return (struct decision){small ? REASON_IN_CACHE : REASON_FEW_SAMPLES};
     }
-    if (access->footprint.bytes <= hot->machine.cache_bytes && shares_many_lines(access))
-        return (struct decision){REASON_SHARED_DATA};
+    if (access->footprint.bytes <= hot->machine.cache_bytes &&
+        decide_thin_sharing(access, &decision))
+        return decision;
     if (access->footprint.bytes <= private_bytes)
         return (struct decision){REASON_IN_CACHE, true};
     return decide_beyond_private_cache(hot, access);

@@ -34,14 +34,19 @@ static uint64_t apart(uint64_t a, uint64_t b)
     return larger(a, b) - smaller(a, b);
 }
 
+static void count_one(struct meetings *total, struct meetings found)
+{
+    total->same_address += found.same_address > 0;
+    total->other_address += found.other_address && !found.same_address;
+}
+
 void recent_lines_touch(struct recent_lines *recent, const struct touch *touch,
                         struct contention *contention)
 {
     uint64_t line = touch->address / LINE_BYTES;
     struct touch *slots = recent->touches[mix64(line + mix64(touch->memory)) % LINE_SLOTS];
     struct touch *replaced = NULL, *oldest = slots;
-    bool same = false, other = false, earlier_other = false, earlier_own = false;
-    unsigned threads = 1;
+    struct contention found = {.threads = 1};
     for (struct touch *old = slots; old < slots + TOUCHES_A_LINE; old++) {
         uint64_t periods = apart(touch->time_ns, old->time_ns) / recent->period_ns;
         if (old->time_ns < oldest->time_ns)
@@ -50,33 +55,35 @@ void recent_lines_touch(struct recent_lines *recent, const struct touch *touch,
             periods > RECENT_PERIODS)
             continue;
         if (old->tid == touch->tid) {
-            earlier_own = true;
+            found.alone++;
             if (old->address == touch->address && old->writes == touch->writes)
                 replaced = old;
             continue;
         }
-        /* Threads that take turns on one CPU share its cache, and readers share a line for free. */
-        if (old->cpu == touch->cpu || (!old->writes && !touch->writes))
+        if (!old->writes && !touch->writes)
             continue;
-        earlier_other = true;
-        if (periods > SIMULTANEOUS_PERIODS)
+        if (old->cpu == touch->cpu) {
+            found.on_one_cpu++;
             continue;
+        }
         const struct touch *first = slots;
         while (first->tid != old->tid)
             first++;
-        threads += first == old;
-        if (overlap(old, touch)) {
-            same = true;
-        } else {
-            other = true;
+        found.threads += first == old;
+        struct meetings meeting = {overlap(old, touch), !overlap(old, touch)};
+        count_one(&found.recent, meeting);
+        if (periods <= SIMULTANEOUS_PERIODS)
+            count_one(&found.simultaneous, meeting);
+        if (meeting.other_address)
             contention->distance = apart(old->address, touch->address);
-        }
     }
     *(replaced ? replaced : oldest) = *touch;
-    contention->same_address += same;
-    contention->other_address += other && !same;
-    contention->earlier_other += earlier_other;
-    contention->earlier_own += earlier_own && !earlier_other;
-    if (same || other)
-        contention->threads = (unsigned)larger(contention->threads, larger(threads, 2));
+    count_one(&contention->simultaneous, found.simultaneous);
+    count_one(&contention->recent, found.recent);
+    if (meetings_total(found.recent))
+        contention->threads = (unsigned)larger(contention->threads, larger(found.threads, 2));
+    else if (found.on_one_cpu)
+        contention->on_one_cpu++;
+    else if (found.alone)
+        contention->alone++;
 }

@@ -15,13 +15,25 @@ struct touch {
     bool writes;
 };
 
+/* How many sightings found that another thread had used their line, at the same address or only at
+ * other ones. Readers alone do not count: they share a line for free. */
+struct meetings {
+    uint64_t same_address, other_address;
+};
+
 /* What one access's sightings met on their lines. */
 struct contention {
-    uint64_t same_address, other_address; /* another thread, at the same time */
-    uint64_t earlier_other, earlier_own;  /* another thread or only this one, some time before */
+    struct meetings simultaneous, recent; /* with a thread on another CPU; the second has both */
+    uint64_t on_one_cpu;                  /* only with threads that took turns on its CPU */
+    uint64_t alone;                       /* only with its own thread */
     unsigned threads;                     /* the most on one line */
     uint64_t distance;                    /* between two threads' addresses on a line */
 };
+
+static inline uint64_t meetings_total(struct meetings meetings)
+{
+    return meetings.same_address + meetings.other_address;
+}
 
 /* The latest touches of recently sampled lines, in a fixed space. */
 struct recent_lines;

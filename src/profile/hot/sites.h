@@ -23,6 +23,7 @@ enum reason {
     REASON_ATOMIC,
     REASON_IN_CACHE,
     REASON_IN_SHARED_CACHE,
+    REASON_SHARED_IN_TURNS,
     REASON_SLOW_SCAN,
     REASON_SCAN,
     REASON_RUNS, /* sequential, but too short or too fast for the samples to follow */

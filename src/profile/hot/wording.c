@@ -42,6 +42,10 @@ static const struct {
         "Do less work here: look for a better algorithm, results to reuse, fewer unpredictable "
         "branches, or vector instructions."},
     [REASON_IN_SHARED_CACHE] = {HOT_COMPUTE},
+    [REASON_SHARED_IN_TURNS] = {HOT_COMPUTE, NULL,
+        "Threads write to a common cache line here, but they took turns on one CPU, so the line "
+        "stayed in its cache.",
+        "Run it again with a free CPU for each thread: the sharing may then be what slows it."},
     [REASON_SLOW_SCAN] = {HOT_COMPUTE, NULL, NULL,
         "Do less work for each element, or use vector instructions: memory can deliver it faster."},
     [REASON_SCAN] = {HOT_MEMORY_BANDWIDTH},
@@ -97,7 +101,7 @@ static char *sharing_evidence(enum reason reason, const struct access *access)
 {
     const struct contention *met = &access->contention;
     char *line = describe_line(access), *text;
-    double percent = 100 * (double)(met->same_address + met->other_address) / (double)access->seen;
+    double percent = 100 * (double)meetings_total(met->recent) / (double)access->seen;
     if (reason == REASON_SHARED_DATA)
         text =
             alloc_printf("Threads on different CPUs update the same %s of %s, so its cache lines "
@@ -106,12 +110,12 @@ static char *sharing_evidence(enum reason reason, const struct access *access)
     else if (reason == REASON_SAME_ADDRESS)
         text =
             alloc_printf("At least %u threads use one address in %s, and it is written. In %.0f%% "
-                         "of the samples, another CPU had just used it.",
+                         "of the samples, another CPU had lately used it.",
                          met->threads, line, percent);
     else
         text = alloc_printf("At least %u threads use one cache line in %s, at addresses %u bytes "
                             "apart, and it is written. In %.0f%% of the samples, another CPU had "
-                            "just used it.",
+                            "lately used it.",
                             met->threads, line, (unsigned)met->distance, percent);
     free(line);
     return text;
