@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/arithmetic.h"
+#include "base/clock.h"
 #include "profile/hot/sites.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
     RED_ZONE_BYTES = 128,
     SEQUENTIAL_STRIDE = 1024,
     LOWEST_ADDRESS = 65536,
+    SHORT_LOOP = 32, /* instructions */
 };
 
 /* Arm lets a pointer carry a tag in its top byte. */
@@ -36,10 +38,9 @@ void hot_code_free(struct hot_code *hot)
     if (!hot)
         return;
     for (size_t i = 0; i < hot->site_count; i++)
-        for (size_t view = 0; view < VIEW_COUNT; view++) {
-            formula_free(&hot->sites[i].views[view].this_time);
-            formula_free(&hot->sites[i].views[view].next_time);
-        }
+        for (size_t view = 0; view < VIEW_COUNT; view++)
+            for (size_t way = 0; way < FORMULA_COUNT; way++)
+                formula_free(&hot->sites[i].views[view].formulas[way]);
     for (size_t i = 0; i < hot->access_count; i++)
         free(hot->accesses[i].sightings);
     free(hot->sites);
@@ -69,7 +70,8 @@ static uint32_t loop_for(struct hot_code *hot, const struct site *site,
         index_at(&hot->loop_index, location_of(hot, listing, loop.first), site->caller);
     if (*position == INDEX_NONE) {
         *position = (uint32_t)hot->loop_count;
-        APPEND(hot->loops, hot->loop_count, (struct hot_loop){0});
+        APPEND(hot->loops, hot->loop_count,
+               (struct hot_loop){.is_short = loop.last - loop.first < SHORT_LOOP});
     }
     return *position;
 }
@@ -123,9 +125,11 @@ static void set_view(struct hot_code *hot, struct site *site, int which,
     struct view *view = &site->views[which];
     view->access = access_for(hot, site, listing, at);
     if (which != VIEW_STORE)
-        view->this_time = formula_for_this_time(listing, at, sampled);
+        view->formulas[FORMULA_THIS_TIME] = formula_for_this_time(listing, at, sampled);
     if (which != VIEW_AT)
-        view->next_time = formula_for_next_time(listing, at, sampled);
+        view->formulas[FORMULA_NEXT_TIME] = formula_for_next_time(listing, at, sampled);
+    if (which == VIEW_BEFORE && !view->formulas[FORMULA_THIS_TIME].count)
+        view->formulas[FORMULA_GUESS] = formula_by_guessing(listing, at, sampled);
 }
 
 /* x86 retires a comparison and the branch after it as one. */
@@ -281,20 +285,10 @@ static void name_memory(struct hot_code *hot, struct access *access, struct spac
     access->page_bytes = region ? region->page_bytes : 0;
 }
 
-static void observe(struct hot_code *hot, const struct view *view, const struct user_sample *sample,
-                    uint64_t bias, uint64_t thread_samples)
+static void note_touch(struct hot_code *hot, struct access *access,
+                       const struct user_sample *sample, const struct space *space,
+                       uint64_t address)
 {
-    uint64_t address;
-    if (!formula_evaluate(&view->this_time, sample, bias, &address) &&
-        !formula_evaluate(&view->next_time, sample, bias, &address))
-        return;
-    address &= ADDRESS_MASK;
-    if (address < LOWEST_ADDRESS) /* the end of a list */
-        return;
-    struct access *access = &hot->accesses[view->access];
-    struct space *space = spaces_get(&hot->symbols->spaces, sample->pid);
-    access->seen++;
-
     const struct data_region *region = data_maps_find(&hot->data_maps, space, address);
     struct touch touch = {space->serial, address,       sample->time_ns, sample->tid,
                           sample->cpu,   access->bytes, access->writes};
@@ -303,21 +297,50 @@ static void observe(struct hot_code *hot, const struct view *view, const struct 
         touch.address += region->offset - region->extent.start;
     }
     recent_lines_touch(hot->recent_lines, &touch, &access->contention);
+}
+
+/* Samples come in batches. If the process stands still meanwhile, addresses that are read from its
+ * memory come out alike, which would pass for a small footprint. */
+static bool is_echo(const struct hot_code *hot, struct trail *trail, uint64_t address)
+{
+    uint64_t before = trail->read_ns;
+    trail->read_ns = clock_ns();
+    return trail->address == address && trail->read_ns - before < hot->period_ns / 2;
+}
+
+static void observe(struct hot_code *hot, struct view *view, const struct user_sample *sample,
+                    uint64_t bias, uint64_t thread_samples)
+{
+    uint64_t address = 0;
+    bool read_late;
+    int way = 0;
+    /* A low address is the end of a list, and a high one comes from a wrong guess. */
+    while (!formula_evaluate(&view->formulas[way], sample, bias, &address, &read_late) ||
+           (address &= ADDRESS_MASK) < LOWEST_ADDRESS || address >> 48)
+        if (++way == FORMULA_COUNT)
+            return;
+    struct access *access = &hot->accesses[view->access];
+    struct space *space = spaces_get(&hot->symbols->spaces, sample->pid);
+    access->seen++;
+    access->guessed += way == FORMULA_GUESS;
+    note_touch(hot, access, sample, space, address);
     if (address + RED_ZONE_BYTES - sample->registers->value[REGISTER_SP] < STACK_FRAME_BYTES) {
         access->on_stack++;
         return;
     }
-    struct trail *trail = trail_for(hot->streams, COUNT_OF(hot->streams),
-                                    mix64(access->stream + 1) + (uint64_t)sample->tid);
-    keep_sighting(
-        hot, access,
-        (struct sighting){address, (int64_t)(address - trail->address), space->serial, sample->tid,
-                          trail->samples ? (uint32_t)excess(thread_samples, trail->samples) : 0});
-    trail->address = address;
-    trail->samples = thread_samples;
     if (access->seen >= 8 &&
         (is_power_of_two(access->seen) || (!access->mapping && access->seen % 8 == 0)))
         name_memory(hot, access, space, address);
+    struct trail *trail = trail_for(hot->streams, COUNT_OF(hot->streams),
+                                    mix64(access->stream + 1) + (uint64_t)sample->tid);
+    if (read_late && is_echo(hot, trail, address))
+        return;
+    uint32_t gap = trail->samples ? (uint32_t)excess(thread_samples, trail->samples) : 0;
+    keep_sighting(
+        hot, access,
+        (struct sighting){address, (int64_t)(address - trail->address), space->serial, gap});
+    trail->address = address;
+    trail->samples = thread_samples;
 }
 
 site_id hot_code_add(struct hot_code *hot, const struct user_sample *sample)

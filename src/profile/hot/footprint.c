@@ -63,47 +63,63 @@ static uint64_t extent_of(const struct sighting *sightings, size_t count, double
 }
 
 /* A few hot lines can lie far apart, so an extent is not a footprint. Lines seen once and twice
- * estimate how many were never seen (Chao's estimator). That holds for lines of equal heat: where a
- * few are far hotter, as in a tree, it says little about the many cold ones. */
+ * estimate how many were never seen (Chao's estimator). That holds for lines of equal heat. Where
+ * some are far hotter, as in a tree, or are crowded into a small table beside a large one, their
+ * repeats say nothing about the many cold lines. */
 static void count_lines(const struct sighting *sightings, size_t count, struct footprint *footprint)
 {
-    double lines = 0, once = 0, twice = 0;
+    double lines = 0, once = 0, twice = 0, crowded = 0;
+    uint64_t near = footprint->extent / count / 16;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count &&
-               sightings[end].address / LINE_BYTES == sightings[first].address / LINE_BYTES)
+        uint64_t address = sightings[first].address;
+        while (end < count && sightings[end].address / LINE_BYTES == address / LINE_BYTES)
             end++;
         lines++;
         once += end - first == 1;
         twice += end - first == 2;
+        crowded += end - first == 2 && end < count && sightings[end].address - address < near;
     }
-    footprint->repeated = 1 - once / (double)count;
+    double repeated = footprint->repeated = 1 - once / (double)count;
     double oftener = lines - once - twice, expected_oftener = twice * twice / fmax(once, 1);
-    footprint->counted = footprint->repeated >= 0.6 ||
-                         (twice >= ENOUGH_PAIRS && oftener <= 2 * expected_oftener + 2) ||
-                         (count < 100 && footprint->repeated >= 0.3);
-    if (footprint->counted)
-        footprint->bytes =
-            smaller(footprint->extent,
-                    (uint64_t)(lines + once * (once - 1) / (2 * twice + 2)) * LINE_BYTES);
+    uint64_t counted = (uint64_t)(lines + once * (once - 1) / (2 * twice + 2)) * LINE_BYTES;
+    bool even = twice >= ENOUGH_PAIRS && oftener <= 2 * expected_oftener + 2 && 2 * crowded < twice;
+    if (repeated >= 0.6 || (count < 100 && repeated >= 0.3) ||
+        (even && (repeated >= 0.1 || footprint->extent <= 8 * counted)))
+        footprint->bytes = smaller(footprint->extent, counted);
+    else
+        footprint->doubtful = even || repeated >= 0.35;
 }
 
-/* Of random steps, under a third go one way at within a factor of two of one speed. */
+/* The share of the speeds that are within a factor of the middle one, which it also gives. */
+static double steady_share(double *speeds, size_t count, double factor, double *usual)
+{
+    *usual = quantile(speeds, count, 0.5);
+    size_t steady = 0;
+    for (size_t i = 0; i < count && *usual != 0; i++)
+        steady += speeds[i] / *usual > 1 / factor && speeds[i] / *usual < factor;
+    return (double)steady / (double)count;
+}
+
 static void find_scan(const struct sighting *sightings, size_t count, double *speeds,
                       struct footprint *footprint)
 {
     size_t steps = 0;
     /* Over a longer gap, a scan is likelier to have started again. */
-    for (uint32_t gap = 1; gap <= WIDEST_GAP && steps < 2 * ENOUGH_STEPS; gap++)
+    for (uint32_t gap = 1; gap <= WIDEST_GAP && steps < 2 * (size_t)ENOUGH_STEPS; gap++)
         for (size_t i = 0; i < count; i++)
             if (sightings[i].gap == gap)
                 speeds[steps++] = (double)sightings[i].moved / gap;
     if (steps < ENOUGH_STEPS)
         return;
-    double usual = quantile(speeds, steps, 0.5);
-    size_t steady = 0;
-    for (size_t i = 0; i < steps && usual != 0; i++)
-        steady += speeds[i] / usual > 0.5 && speeds[i] / usual < 2;
-    footprint->scans = (double)steady >= 0.55 * (double)steps;
+    /* Of random steps, under a third go one way at within a factor of two of one speed. */
+    double usual;
+    footprint->scans = steady_share(speeds, steps, 2, &usual) >= 0.55;
+    /* A scan that starts again every few samples often steps back, but its other steps agree. */
+    size_t back = 0;
+    while (back < steps && speeds[back] <= 0)
+        back++;
+    if (!footprint->scans && steps - back >= 2 * (size_t)ENOUGH_STEPS && 4 * back <= 3 * steps)
+        footprint->scans = steady_share(speeds + back, steps - back, 1.4, &usual) >= 0.7;
     footprint->bytes_per_gap = footprint->scans ? fabs(usual) : 0;
 }
 

@@ -14,7 +14,7 @@ struct sighting {
     uint64_t address;
     int64_t moved;    /* since the thread's previous sighting of this access */
     uint32_t process; /* a serial number */
-    int32_t tid;
+
     uint32_t gap; /* the thread's samples since that previous sighting; 0 if there was none */
 };
 
@@ -23,7 +23,7 @@ struct footprint {
     double repeated;      /* the share whose line another sighting has too */
     uint64_t extent;      /* the memory that they cover, less any large holes */
     uint64_t bytes;       /* the working set of one thread */
-    bool counted;         /* `bytes` counts lines, from their repeats, and is not just an extent */
+    bool doubtful;        /* the repeats would also fit a much smaller working set */
     bool scans;           /* the addresses move steadily one way */
     double bytes_per_gap; /* how fast, between one sample of a thread and its next */
 };

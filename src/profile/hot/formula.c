@@ -16,14 +16,17 @@ enum term_kind {
     TERM_CONSTANT,
     TERM_REGISTER,
     TERM_BIAS,
-    TERM_LOAD,        /* from memory that the loop does not write, so it can be read later */
-    TERM_LOAD_COPIED, /* from memory that changes: only the sample's copy of the stack will do */
+    /* A load comes from the sample's copy of the stack, or else from the process as it is now. */
+    TERM_LOAD,          /* of what the loop does not write */
+    TERM_LOAD_ELEMENT,  /* of what it writes through a pointer: in an array, any value is typical */
+    TERM_LOAD_VARIABLE, /* of a variable that it writes, whose later value is of no use */
     TERM_EXTEND,
     TERM_OPERATION,
 };
 
 struct term {
-    uint64_t constant; /* or a register's number, or whether an extension is signed */
+    /* Or a register's number, or whether an extension is signed, or an element's last address. */
+    uint64_t constant;
     uint8_t kind, operation, bits, left, right;
 };
 
@@ -145,7 +148,7 @@ static bool stores_to_same(const struct path *path, int store, int load)
            !written_between(path, bit_of(loading->base) | bit_of(loading->index), store, load);
 }
 
-static bool loop_stores_to(const struct path *path, const struct instruction *load)
+static enum term_kind kind_of_load(const struct path *path, const struct instruction *load)
 {
     struct loop loop =
         path->loop.first < 0 ? (struct loop){0, path->listing->count - 1} : path->loop;
@@ -158,8 +161,10 @@ static bool loop_stores_to(const struct path *path, const struct instruction *lo
         changed |= other->writes;
         stored |= other->stores && same_place(other, load);
     }
+    if (stored && is_variable)
+        return TERM_LOAD_VARIABLE;
     /* Unoptimised code reaches everything through one scratch register. */
-    return stored && (is_variable || !(changed & bit_of(load->base)));
+    return stored && !(changed & bit_of(load->base)) ? TERM_LOAD_ELEMENT : TERM_LOAD;
 }
 
 static int load_at(struct path *path, int step)
@@ -180,8 +185,7 @@ static int load_at(struct path *path, int step)
     if (address == FAILED || !load->access_bytes || load->access_bytes > 8)
         return FAILED;
     return add_term(path,
-                    (struct term){0, loop_stores_to(path, load) ? TERM_LOAD_COPIED : TERM_LOAD, 0,
-                                  8 * load->access_bytes, address});
+                    (struct term){0, kind_of_load(path, load), 0, 8 * load->access_bytes, address});
 }
 
 /* What a step puts in its result register, or stores. */
@@ -287,18 +291,37 @@ static struct formula formula_at(struct path *path, int step)
     return formula;
 }
 
-struct formula formula_for_this_time(const struct listing *listing, int access, int sampled)
+/* Goes back from the access. Where several ways meet, each bit of `turns` picks one of the first
+ * two; without turns, the path ends there. */
+static struct formula formula_from_before(const struct listing *listing, int access, int sampled,
+                                          int turn_count, unsigned turns)
 {
-    /* Go back only while there is one way to have come: a wrong turn would give false addresses. */
     int reversed[PATH_MAX_STEPS - 1] = {access}, count = 1, before[2];
-    while (count < (int)COUNT_OF(reversed) &&
-           listing_predecessors(listing, reversed[count - 1], before, 2) == 1)
-        reversed[count++] = before[0];
+    while (count < (int)COUNT_OF(reversed)) {
+        int ways = listing_predecessors(listing, reversed[count - 1], before, 2);
+        if (ways == 0 || (ways == 2 && turn_count-- == 0))
+            break;
+        reversed[count++] = before[ways == 2 && (turns & 1)];
+        turns >>= ways == 2;
+    }
     struct path path = {listing, listing_loop(listing, access)};
     while (count)
         path.steps[path.count++] = &listing->items[reversed[--count]];
     path.sampled = path.count - (access == sampled);
     return formula_at(&path, path.count - 1);
+}
+
+struct formula formula_for_this_time(const struct listing *listing, int access, int sampled)
+{
+    return formula_from_before(listing, access, sampled, 0, 0);
+}
+
+struct formula formula_by_guessing(const struct listing *listing, int access, int sampled)
+{
+    struct formula formula = {0};
+    for (unsigned turns = 0; turns < 4 && !formula.count; turns++)
+        formula = formula_from_before(listing, access, sampled, 2, turns);
+    return formula;
 }
 
 struct formula formula_for_next_time(const struct listing *listing, int access, int sampled)
@@ -393,24 +416,31 @@ static uint64_t operate(enum operation operation, unsigned bits, uint64_t a, uin
     }
 }
 
-static bool load(const struct user_sample *sample, const struct term *term, uint64_t address,
-                 uint64_t *value)
+static bool load(const struct user_sample *sample, struct term *term, uint64_t address,
+                 uint64_t *value, bool *read_late)
 {
     size_t bytes = term->bits / 8;
     uint64_t offset = address - sample->registers->value[REGISTER_SP];
     *value = 0;
-    if (sample->copy_bytes < bytes || offset > sample->copy_bytes - bytes)
-        return term->kind == TERM_LOAD && process_read(sample->pid, address, value, bytes);
-    memcpy(value, (const char *)sample->copy + offset, bytes);
-    return true;
+    if (sample->copy_bytes >= bytes && offset <= sample->copy_bytes - bytes) {
+        memcpy(value, (const char *)sample->copy + offset, bytes);
+        return true;
+    }
+    if (term->kind == TERM_LOAD_VARIABLE ||
+        (term->kind == TERM_LOAD_ELEMENT && term->constant == address))
+        return false;
+    term->constant = address;
+    *read_late = true;
+    return process_read(sample->pid, address, value, bytes);
 }
 
-bool formula_evaluate(const struct formula *formula, const struct user_sample *sample,
-                      uint64_t bias, uint64_t *address)
+bool formula_evaluate(struct formula *formula, const struct user_sample *sample, uint64_t bias,
+                      uint64_t *address, bool *read_late)
 {
+    *read_late = false;
     uint64_t values[FORMULA_MAX_TERMS] = {0};
     for (int i = 0; i < formula->count; i++) {
-        const struct term *term = &formula->terms[i];
+        struct term *term = &formula->terms[i];
         uint64_t left = values[term->left];
         switch (term->kind) {
         case TERM_CONSTANT:
@@ -430,7 +460,7 @@ bool formula_evaluate(const struct formula *formula, const struct user_sample *s
                                  term->bits, false);
             break;
         default:
-            if (!load(sample, term, left, &values[i]))
+            if (!load(sample, term, left, &values[i], read_late))
                 return false;
         }
         *address = values[i];

@@ -18,11 +18,14 @@ struct formula {
 struct formula formula_for_this_time(const struct listing *listing, int access, int sampled);
 /* For the next time that control gets from `sampled` to `access`. */
 struct formula formula_for_next_time(const struct listing *listing, int access, int sampled);
+/* For this time, if control came one of the several ways that it can. The address may be false. */
+struct formula formula_by_guessing(const struct listing *listing, int access, int sampled);
 void formula_free(struct formula *formula);
 
-/* `bias` is where the module is loaded. */
-bool formula_evaluate(const struct formula *formula, const struct user_sample *sample,
-                      uint64_t bias, uint64_t *address);
+/* `bias` is where the module is loaded. `read_late` says that the address depends on the process's
+ * memory as it is now, some time after the sample. */
+bool formula_evaluate(struct formula *formula, const struct user_sample *sample, uint64_t bias,
+                      uint64_t *address, bool *read_late);
 
 bool same_place(const struct instruction *a, const struct instruction *b);
 /* How far an access moves on each time round its loop; 0 if that is not a constant. */

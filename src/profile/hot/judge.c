@@ -7,13 +7,14 @@
 enum {
     ENOUGH_SIGHTINGS = 12, /* to say anything of an access's footprint */
     FIRM_SIGHTINGS = 80,
+    VECTOR_BYTES = 16,
 };
 
 /* Shares of the speed at which one core can read memory. */
 #define SCAN_IS_SLOW 0.25
 #define SCAN_IS_FAST 0.45
 #define SCAN_IS_AT_LIMIT 0.65
-#define SCAN_SKIPS_LINES 3.0
+#define SCAN_SKIPS_LINES 2.5
 
 static int stalled_view(const struct hot_code *hot, const struct site *site)
 {
@@ -81,8 +82,8 @@ static struct decision decide_beyond_private_cache(const struct hot_code *hot,
     const struct footprint *footprint = &access->footprint;
     const struct calibration *machine = &hot->machine;
     uint64_t cache = machine->cache_bytes;
-    bool skips = speed_of(hot, access) > SCAN_SKIPS_LINES * machine->bytes_per_s && !access->stride;
-    bool scans = footprint->scans && !skips;
+    bool scans =
+        footprint->scans && speed_of(hot, access) <= SCAN_SKIPS_LINES * machine->bytes_per_s;
     if (scans && footprint->bytes > cache)
         return (struct decision){REASON_SCAN, footprint->bytes >= 2 * cache};
     if (scans && speed_of(hot, access) < SCAN_IS_SLOW * machine->bytes_per_s)
@@ -92,10 +93,12 @@ static struct decision decide_beyond_private_cache(const struct hot_code *hot,
         return (struct decision){REASON_IN_SHARED_CACHE, false};
     if (footprint->bytes <= cache)
         return (struct decision){REASON_NEAR_CACHE_SIZE, false};
-    if (access->stride && (access->bytes >= 16 || access->stride == access->bytes) && !skips)
+    bool adjacent = access->stride && llabs(access->stride) <= 4 * (long long)access->bytes;
+    if (access->stride && access->bytes >= VECTOR_BYTES && (adjacent || !footprint->scans))
         return (struct decision){REASON_RUNS, false};
     return (struct decision){REASON_SCATTERED, footprint->bytes >= 2 * cache && !access->stride &&
-                                                   footprint->sightings >= FIRM_SIGHTINGS};
+                                                   footprint->sightings >= FIRM_SIGHTINGS &&
+                                                   !footprint->doubtful};
 }
 
 /* `rare` is the footprint of all the accesses that have too few sightings of their own. */
@@ -189,6 +192,21 @@ static struct decision decide_scan(const struct hot_code *hot, const struct acce
     return (struct decision){REASON_SLOW_SCAN, share < SCAN_IS_SLOW && !stalls};
 }
 
+/* Does the loop's slowest access explain the samples of another of its instructions? */
+static bool is_held_up_by(const struct access *leader, const struct hot_loop *loop,
+                          const struct access *access, enum reason core)
+{
+    /* Stores leave in order, so one that misses fills the queue and holds up the others. */
+    if (leader->writes && access && access->only_stores)
+        return true;
+    if (!is_shared(leader->decision.reason))
+        return false;
+    /* When another core takes away a line that was loaded early, the pipeline is flushed, and all
+     * of a short loop runs again. */
+    return core == REASON_SPINS || (loop->is_short && core == REASON_NO_ACCESS && !leader->atomic &&
+                                    4 * loop->stalls >= loop->samples);
+}
+
 static struct hot_finding judge_site(struct hot_code *hot, const struct site *site)
 {
     if (!site->decoded)
@@ -212,11 +230,9 @@ static struct hot_finding judge_site(struct hot_code *hot, const struct site *si
         if (scan.reason == REASON_SCAN || core == REASON_NO_ACCESS)
             return finding_for(hot, scan, leader, loop);
     } else if (leader) {
-        /* Stores leave in order, so one that misses fills the queue and holds up the loop's others.
-         * A loop that spins waits for the line that it reads. */
-        bool queued = leader->writes && access && access->only_stores;
-        if (queued || (core == REASON_SPINS && is_shared(leader->decision.reason)))
+        if (is_held_up_by(leader, loop, access, core))
             return finding_for(hot, (struct decision){leader->decision.reason}, leader, loop);
+        own.firm &= 4 * loop->stalls < loop->samples;
     }
     if (core != REASON_NO_ACCESS &&
         (own.reason == REASON_IN_CACHE || !access || core == REASON_DIVIDES))
@@ -238,6 +254,7 @@ void judge_sites(struct hot_code *hot)
     for (struct access *access = hot->accesses; access < hot->accesses + hot->access_count;
          access++) {
         access->decision = decide(hot, access, &rare);
+        access->decision.firm &= 4 * access->guessed <= access->seen;
         add_to_loop(hot, access);
     }
     bool works = hot->machine.landing != LANDS_ELSEWHERE;

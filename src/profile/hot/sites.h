@@ -49,6 +49,7 @@ struct access {
     bool only_stores, atomic, divides, copies;
 
     uint64_t seen, on_stack;    /* samples that gave an address, and those of them in the stack */
+    uint64_t guessed;           /* those whose address may be false */
     struct sighting *sightings; /* a uniform choice of them */
     size_t sighting_count;
     struct contention contention;
@@ -61,6 +62,7 @@ struct access {
 };
 
 struct hot_loop {
+    bool is_short;
     uint64_t samples, stalls; /* in all, and those held up by memory beyond the core's own caches */
     double bytes_per_s;       /* of all its scans together */
     uint64_t scanned_bytes;
@@ -69,10 +71,17 @@ struct hot_loop {
     const struct access *leader; /* the access beyond those caches that holds up most samples */
 };
 
+enum {
+    FORMULA_THIS_TIME,
+    FORMULA_NEXT_TIME,
+    FORMULA_GUESS,
+    FORMULA_COUNT
+};
+
 /* How a site's samples give the address of an access. */
 struct view {
-    uint32_t access; /* INDEX_NONE where there is none */
-    struct formula this_time, next_time;
+    uint32_t access;                        /* INDEX_NONE where there is none */
+    struct formula formulas[FORMULA_COUNT]; /* the first that gives an address is used */
 };
 
 enum {
@@ -96,6 +105,7 @@ struct site {
 /* Where a thread last was in a stream of addresses, or how many samples it has had. */
 struct trail {
     uint64_t key, address, samples;
+    uint64_t read_ns; /* when the address was last read late */
 };
 
 struct hot_code {

@@ -124,7 +124,7 @@ static char *sharing_evidence(enum reason reason, const struct access *access)
 static char *memory_evidence(const struct calibration *machine, enum reason reason,
                              const struct access *access, const struct hot_finding *finding)
 {
-    if (reason == REASON_IN_CACHE && (!finding->footprint_bytes || !finding->firm))
+    if (reason == REASON_IN_CACHE && (finding->footprint_bytes < 4 * KIB || !finding->firm))
         return alloc_string("The samples fall on accesses to the stack or to other data that fits "
                             "in cache.");
     char *memory = describe_memory(finding), *text;
