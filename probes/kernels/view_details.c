@@ -16,6 +16,8 @@ static const struct {
 } by_phase[] = {
     {"ipc", "IPC"},
     {"backend_bound_memory", "MEMORY-BOUND"},
+    {"memory_stall_cycles", "MEMORY STALL CYCLES"},
+    {"backend_stall_cycles", "BACK-END STALL CYCLES"},
     {"retiring", "RETIRING"},
     {"dram_fills_per_row", "DRAM FILLS/ROW"},
     {"simulated_instructions_per_row", "INSTRUCTIONS/ROW"},
@@ -43,7 +45,7 @@ static void print_counters_by_phase(const struct terminal *terminal, struct resu
 {
     if (!has_counters_by_phase(&run.results[0]->counters))
         return;
-    struct table table = {.alignment = "lrrrrrr"};
+    struct table table = {.alignment = "lrrrrrrrr"};
     table_cells(&table, "KERNEL", NULL);
     for (size_t c = 0; c < COUNT_OF(by_phase); c++)
         table_cells(&table, by_phase[c].heading, NULL);
@@ -162,5 +164,5 @@ void kernels_details(const struct terminal *terminal, struct result_run run)
         print_throughput(terminal, run.results[i]);
     print_counters_by_phase(terminal, run);
     print_other_numbers(terminal, run);
-    terminal_missing_counters(terminal, &run.results[0]->counters);
+    terminal_counter_notes(terminal, &run.results[0]->counters);
 }

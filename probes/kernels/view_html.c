@@ -21,6 +21,8 @@ static const struct figure_column {
     {"storage_idle_s", "Storage idle"},
     {"ipc", "IPC"},
     {"backend_bound_memory", "Memory-bound"},
+    {"memory_stall_cycles", "Memory stall cycles"},
+    {"backend_stall_cycles", "Back-end stall cycles"},
     {"retiring", "Retiring"},
     {"dram_fills", "DRAM fills a row", true},
     {"memory_stall_share", "Stalled on memory"},
@@ -154,6 +156,9 @@ static void print_explanations(struct page *page, struct entries kernels)
     const struct number *cycles = numbers_find(&kernels.items[0].result->counters, "cycles");
     if (cycles && cycles->reason && !number_available(cycles))
         page_element(page, "p", "aside", "No hardware counters: %s.", cycles->reason);
+    const struct number *fills = numbers_find(&kernels.items[0].result->counters, "dram_fills");
+    if (fills && fills->source == SOURCE_ESTIMATED && fills->method)
+        page_element(page, "p", "aside", "DRAM fills are estimated: %s.", fills->method);
 }
 
 static void print_workload(struct page *page, struct entries kernels)

@@ -9,6 +9,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "counters/plan.h"
+#include "counters/trial.h"
+
+#define SLOTS_HIDDEN "the kernel or the hypervisor hides the slots counter"
 
 /* On hybrid CPUs and on Arm each core PMU lists its CPUs. Elsewhere there is one, called "cpu". */
 static int is_core_pmu(const struct dirent *entry)
@@ -32,9 +35,27 @@ static void rule_out_events(struct core *core)
         if ((event->traits & (EVENT_TOPDOWN | EVENT_SLOTS)) &&
             !file_line(text, sizeof(text), PMU_FOLDER "/%s/events/%s", core->pmu,
                        event->traits & EVENT_SLOTS ? "slots" : event->name))
-            event->problem = alloc_string("the kernel or the hypervisor hides the slots counter");
+            event->problem = alloc_string(SLOTS_HIDDEN);
         else if (event->traits & EVENT_CORE_WIDE)
             event->problem = alloc_string("it counts both threads of a core, not one program");
+    }
+}
+
+/* A guest's kernel without Linux commit 556a7c039a52 lists the slots counter and its shares in
+ * sysfs, and refuses them. They only work together, so one trial decides for all of them; the
+ * formulas then fall back on general counters. */
+static void try_topdown(struct core *core)
+{
+    struct event_list group = {0};
+    for (struct event *event = core->events; event < core->events + core->event_count; event++)
+        if ((event->traits & (EVENT_TOPDOWN | EVENT_SLOTS)) && !event->problem)
+            event_list_add(&group, event);
+    if (!group.count || ((group.items[0]->traits & EVENT_SLOTS) &&
+                         trial_run(&group, core->pmu) == 0 && !group.items[0]->silent))
+        return;
+    for (unsigned i = 0; i < group.count; i++) {
+        group.items[i]->problem = alloc_string(SLOTS_HIDDEN);
+        group.items[i]->silent = false;
     }
 }
 
@@ -71,16 +92,19 @@ static void add_core(struct counter_plan *plan, const struct cpu_identity *cpu, 
 
     /* Every table starts with cycles. */
     int error = plan->access.error ? plan->access.error : event_try(&core->events[0]);
-    if (error)
+    if (error) {
         core->problem = explain_missing_pmu(error, cpu);
-    else
-        rule_out_events(core);
+        return;
+    }
+    rule_out_events(core);
+    try_topdown(core);
 }
 
 void plan_discover_cores(struct counter_plan *plan)
 {
     struct cpu_identity cpu;
     cpu_identify(&cpu);
+    plan->in_guest = cpu.hypervisor[0];
     struct dirent **pmus = NULL;
     int count = scandir(PMU_FOLDER, &pmus, is_core_pmu, compare_names);
     if (count <= 0)

@@ -157,6 +157,9 @@ char *event_explain(int error)
     case ENODEV:
     case EOPNOTSUPP:
         return alloc_string("this CPU, or the hypervisor, does not offer the event");
+    case EVENT_SPARED:
+        return alloc_string("in a VM, hardware counters slow down every context switch, and this "
+                            "work sleeps in each operation; --counters require counts them anyway");
     case EINVAL:
         return alloc_string("the kernel rejects the event as invalid on this CPU");
     case EBUSY:

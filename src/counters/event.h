@@ -30,6 +30,7 @@ struct event {
 bool event_is_held_at_zero(const struct event *event);
 #define HELD_AT_ZERO                                                                               \
     "its events stay at 0 under work that must move them: a hypervisor filters them"
+#define EVENTS_DISAGREE "its events disagree"
 
 /* The kernel counts the events of a group all at the same time, or none of them. */
 struct event_list {
@@ -56,6 +57,10 @@ struct event_target {
     int cgroup_fd;
 };
 
+/* The running share from which a group counts as always running. The clocks of its start and its
+ * end are read a few nanoseconds apart. */
+#define FULL_TIME 0.9995
+
 struct raw_reading {
     uint64_t enabled_ns, running_ns, counts[GROUP_EVENTS];
 };
@@ -77,6 +82,10 @@ int event_try_on(struct event *event, struct event_target target);
 void group_enable(const struct open_group *group);
 void group_disable(const struct open_group *group);
 void group_close(struct open_group *group);
+
+/* In place of an errno: the group was not opened, to spare a thread that sleeps in a guest. */
+#define EVENT_SPARED (-2)
+#define WHOLE_CPUS_NEED "that needs root, CAP_PERFMON or sysctl kernel.perf_event_paranoid=0"
 
 /* The cause of an errno from those calls and what would lift it, to be freed. */
 char *event_explain(int error);

@@ -47,6 +47,10 @@ struct formula {
     unsigned when;
 };
 
+#define WITHOUT_FAR_FILLS                                                                          \
+    "a lower bound: demand fills from this node's memory only, since those from other nodes "      \
+    "could not be counted"
+
 struct model_range {
     unsigned family;                 /* x86's family, or Arm's implementer */
     unsigned first, last;            /* models, or parts */

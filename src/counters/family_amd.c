@@ -18,6 +18,7 @@ static const struct formula zen_formulas[] = {
     {"branch_misses", "ex_ret_brn_misp"},
     {"cache_misses", "l2_cache_req_stat.ls_rd_blk_c"},
     {"dram_fills", "dram_fills_near + dram_fills_far"},
+    {"dram_fills", "dram_fills_near", WITHOUT_FAR_FILLS},
     {0},
 };
 

@@ -5,6 +5,9 @@
 #define INTEL .vendor = "GenuineIntel"
 #define SHARE (EVENT_TOPDOWN | EVENT_FIXED | EVENT_RARE)
 #define WHOLE_CORE "SMT is on, and this holds only while the core's other thread is idle"
+#define ONLY_LOADS                                                                                 \
+    "Intel counts only retired loads, so stores that miss the caches, as in a scatter, are left "  \
+    "out"
 #define NO_DRAM_EVENT "this CPU has no event for loads from DRAM; see cache_misses"
 
 static const struct family_event architectural_events[] = {
@@ -33,8 +36,9 @@ static const struct family_event server_events[] = {
 
 static const struct formula server_formulas[] = {
     {"dram_fills", "dram_fills_near + dram_fills_far"},
-    {"dram_fills_near", "mem_load_l3_miss_retired.local_dram"},
-    {"dram_fills_far", "mem_load_l3_miss_retired.remote_dram"},
+    {"dram_fills", "dram_fills_near", WITHOUT_FAR_FILLS},
+    {"dram_fills_near", "mem_load_l3_miss_retired.local_dram", ONLY_LOADS},
+    {"dram_fills_far", "mem_load_l3_miss_retired.remote_dram", ONLY_LOADS},
     {0},
 };
 
@@ -151,7 +155,7 @@ static const struct family_event p_core_events[] = {
 };
 
 static const struct formula p_core_formulas[] = {
-    {"dram_fills", "mem_load_l3_miss_retired.local_dram"},
+    {"dram_fills", "mem_load_l3_miss_retired.local_dram", ONLY_LOADS},
     {0},
 };
 
@@ -169,7 +173,8 @@ static const struct formula e_core_formulas[] = {
     {"backend_bound", "topdown_be_bound.all / slots"},
     {"bad_speculation", "1 - retiring - frontend_bound - backend_bound"},
     {"backend_bound_memory", NULL,
-     "it ran on efficiency cores, which cannot count memory-bound slots; keep it on the others"},
+     "it ran on efficiency cores, which cannot count memory-bound slots; the closest is "
+     "backend_bound"},
     {0},
 };
 
@@ -181,7 +186,7 @@ static const struct family_event gracemont_events[] = {
 
 static const struct formula gracemont_formulas[] = {
     {"slots", "5 * cycles"},
-    {"dram_fills", "mem_load_uops_retired.dram_hit"},
+    {"dram_fills", "mem_load_uops_retired.dram_hit", ONLY_LOADS},
     {0},
 };
 
@@ -193,7 +198,7 @@ static const struct family_event crestmont_events[] = {
 
 static const struct formula crestmont_formulas[] = {
     {"slots", "6 * cycles"},
-    {"dram_fills", "mem_load_uops_misc_retired.local_dram"},
+    {"dram_fills", "mem_load_uops_misc_retired.local_dram", ONLY_LOADS},
     {0},
 };
 

@@ -4,11 +4,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
-/* Clocks of a group's start and end are read a few nanoseconds apart. */
-#define FULL_TIME 0.9995
 /* Intel gives its shares in 255ths, and differences of such shares fall this far below 0. */
 #define ROUNDING_BELOW_ZERO 0.02
 /* A kind of core that lacks a counter is left out if it had no more than this share of the time. */
@@ -169,6 +168,13 @@ static struct figure figure_on_core(struct evidence evidence, const struct core 
     for (unsigned i = 0; i < events.count; i++) {
         struct figure part = home ? figure_in_group(evidence, home, events.items[i])
                                   : figure_apart(evidence, core, events.items[i]);
+        /* Fills are still a lower bound without the far ones, a rare event whose 0 is in doubt. */
+        if (i > 0 && metric_is_count(&catalog[index].metric) &&
+            (events.items[i]->traits & EVENT_RARE) && strcmp(part.reason, HELD_AT_ZERO) == 0) {
+            values[i] = per_op[i] = 0;
+            whole.caveat = WITHOUT_FAR_FILLS;
+            continue;
+        }
         if (part.reason[0])
             return part;
         values[i] = part.value;
@@ -181,14 +187,14 @@ static struct figure figure_on_core(struct evidence evidence, const struct core 
     }
     whole.value = program_run(program, values);
     whole.per_op = program_run(program, per_op);
-    whole.caveat = program->caveat;
+    whole.caveat = whole.caveat ? whole.caveat : program->caveat;
     whole.split = !home && !(evidence.plan->from_file && whole.running == 1);
     if (!isfinite(whole.value))
         return no_figure("an event that its formula divides by counted 0");
     if (!metric_is_share(&catalog[index].metric))
         return whole;
     if (whole.value > 1 + 1e-9 || whole.value < -ROUNDING_BELOW_ZERO)
-        return no_figure("it works out at %.1f%%, which cannot be: its events disagree",
+        return no_figure("it works out at %.1f%%, which cannot be: " EVENTS_DISAGREE,
                          100 * whole.value);
     whole.value = 100 * fmin(fmax(whole.value, 0), 1);
     return whole;

@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "counters/event_names.h"
+#include "counters/memory_traffic.h"
 #include "counters/plan.h"
 
 static json_t *add_row(json_t *listing, const char *list, const char *name)
@@ -111,6 +112,11 @@ int listing_of_family(const char *name, json_t **listing, struct error *err)
     for (int i = 0; i < CATALOG_SIZE; i++)
         formula_compile(scope, catalog[i].metric.name, &core->programs[i]);
     *listing = describe(plan);
+    json_object_set_new(*listing, "memory_controller_events", json_array());
+    const struct family_event *event;
+    for (size_t i = 0; (event = memory_traffic_event_at(family, i)); i++)
+        fields_set_textf(add_row(*listing, "memory_controller_events", event->name), "config",
+                         "0x%" PRIx64, event->config);
     counter_plan_free(plan);
     return 0;
 }
@@ -169,16 +175,23 @@ static void add_libpfm_name(void *listing, const char *name, const char *descrip
     fields_set_text(add_row(listing, "libpfm", name), "description", description);
 }
 
+void plan_describe_machine(const struct counter_plan *plan, json_t *fields)
+{
+    fields_set_text(fields, "cpu", plan->cores->family->name);
+    fields_set_text(fields, "title", plan->cores->family->title);
+    fields_set_bool(fields, "pmu", !plan->cores->problem);
+    fields_set_count(fields, "passes", counter_plan_passes(plan));
+    fields_set_text(fields, "scope",
+                    scope_names[plan->access.kernel_error ? SCOPE_USER : SCOPE_BOTH]);
+}
+
 int listing_of_machine(bool all, json_t **listing, struct error *err)
 {
     struct counter_plan *plan;
     if (counter_plan_new(COUNTERS_AUTO, NULL, &plan, err) < 0)
         return -1;
     *listing = describe(plan);
-    fields_set_bool(*listing, "pmu", !plan->cores->problem);
-    fields_set_count(*listing, "passes", counter_plan_passes(plan));
-    fields_set_text(*listing, "scope",
-                    scope_names[plan->access.kernel_error ? SCOPE_USER : SCOPE_BOTH]);
+    plan_describe_machine(plan, *listing);
     add_software(*listing, plan);
     add_sysfs(*listing);
     if (all) {

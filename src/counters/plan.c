@@ -132,6 +132,14 @@ bool plan_names_counter(const struct counter_plan *plan, int index)
     return false;
 }
 
+bool core_has_cpu(const struct core *core, unsigned cpu)
+{
+    for (size_t i = 0; i < core->cpus.count; i++)
+        if (core->cpus.ids[i] == cpu)
+            return true;
+    return core->cpus.count == 0;
+}
+
 struct event *core_cycles(const struct core *core)
 {
     return core_events_of(core, &core->programs[catalog_index("cycles")]).items[0];

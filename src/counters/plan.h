@@ -8,6 +8,7 @@
 #include "counters/counters.h"
 #include "counters/event.h"
 #include "counters/formula.h"
+#include "result/fields.h"
 
 #define MAX_CORE_KINDS 4
 #define FAMILY_EVENTS 64
@@ -81,6 +82,7 @@ struct request {
 struct counter_plan {
     enum counter_policy policy;
     struct access access;
+    bool in_guest;
     bool from_file; /* counts of a whole run, which perf has already scaled */
 
     struct core *cores;
@@ -116,11 +118,14 @@ struct event_list core_events_of(const struct core *core, const struct program *
 char *core_why_not(const struct core *core, int index);
 /* Beyond the contract, a counter is named where it was asked for or the CPU could have given it. */
 bool plan_names_counter(const struct counter_plan *plan, int index);
+bool core_has_cpu(const struct core *core, unsigned cpu);
 /* NULL when the core cannot count cycles. */
 struct event *core_cycles(const struct core *core);
 
 /* discover.c: adds this machine's kinds of core. */
 void plan_discover_cores(struct counter_plan *plan);
+/* listing.c: sets cpu, title, pmu, passes and scope. */
+void plan_describe_machine(const struct counter_plan *plan, json_t *fields);
 /* requests.c: adds what --events names. */
 int plan_add_requests(struct counter_plan *plan, const char *list, struct error *err);
 /* schedule.c: adds groups that are known to open and to run on that kind of core. */

@@ -44,8 +44,10 @@ enum subject {
 
 static bool is_wanted(const struct counter_plan *plan, enum group_kind kind, enum subject subject)
 {
-    if (subject == SUBJECT_SLEEPER)
+    if (subject == SUBJECT_SLEEPER && plan->usage_has_migrations)
         return kind != GROUP_SOFTWARE;
+    if (subject == SUBJECT_SLEEPER)
+        subject = SUBJECT_SELF;
     if (kind == GROUP_USAGE && !plan->access.kernel_error)
         return false;
     if (kind == GROUP_SOFTWARE)
@@ -53,12 +55,16 @@ static bool is_wanted(const struct counter_plan *plan, enum group_kind kind, enu
     return kind == GROUP_PERF || subject == SUBJECT_SELF;
 }
 
-static bool core_has_cpu(const struct core *core, unsigned cpu)
+/* A guest's kernel reprograms the PMU at each context switch, and each access traps to the
+ * hypervisor. That can take longer than a fast I/O, so it is done only for a user who asks. */
+static bool spares_sleepers(const struct counter_plan *plan)
 {
-    for (size_t i = 0; i < core->cpus.count; i++)
-        if (core->cpus.ids[i] == cpu)
-            return true;
-    return core->cpus.count == 0;
+    bool asked = plan->policy == COUNTERS_REQUIRE;
+    for (int i = 0; i < CATALOG_SIZE; i++)
+        asked |= plan->asked_for[i];
+    for (size_t i = 0; i < plan->request_count; i++)
+        asked |= plan->requests[i].software < 0 && !plan->requests[i].elsewhere;
+    return plan->in_guest && !asked;
 }
 
 static int open_member(struct member *member, const struct group *group, enum subject subject,
@@ -95,6 +101,10 @@ static int open_set(const struct counter_plan *plan, enum subject subject,
             struct member *member = &(*set)->members[i];
             member->absent = (*set)->on_one_cpu && group->core != NO_CORE &&
                              !core_has_cpu(&plan->cores[group->core], target.cpu);
+            if (subject == SUBJECT_SLEEPER && group->core != NO_CORE && spares_sleepers(plan)) {
+                *member = (struct member){.wanted = true, .error = EVENT_SPARED};
+                continue;
+            }
             int error = open_member(member, group, subject, target);
             last_error = error ? error : last_error;
         }
@@ -123,8 +133,8 @@ int counter_set_open(const struct counter_plan *plan, struct counter_set **set, 
 int counter_set_open_sleeper(const struct counter_plan *plan, struct counter_set **set,
                              struct error *err)
 {
-    enum subject subject = plan->usage_has_migrations ? SUBJECT_SLEEPER : SUBJECT_SELF;
-    return insist_if_required(open_set(plan, subject, (struct event_target){0}, 0, set), set, err);
+    return insist_if_required(open_set(plan, SUBJECT_SLEEPER, (struct event_target){0}, 0, set),
+                              set, err);
 }
 
 int counter_set_open_child(const struct counter_plan *plan, pid_t child, unsigned run,

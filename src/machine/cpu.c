@@ -71,35 +71,50 @@ static void name_arm(struct cpu_identity *identity)
             snprintf(identity->name, sizeof identity->name, "%s", parts[i].name);
 }
 
-static void find_hypervisor(char *name, size_t size)
+static void name_hypervisor(const char *signature, struct cpu_identity *identity)
 {
     static const struct {
         const char *mark, *name;
-    } known[] = {{"KVM", "KVM"},         {"Microsoft", "Hyper-V"}, {"VMware", "VMware"},
-                 {"Xen", "Xen"},         {"TCG", "QEMU"},          {"QEMU", "QEMU"},
-                 {"VBox", "VirtualBox"}, {"Google", "KVM"}};
-    char signature[64] = "";
+    } known[] = {{"KVM", "KVM"},           {"Microsoft", "Hyper-V"}, {"VMware", "VMware"},
+                 {"Xen", "Xen"},           {"TCG", "QEMU"},          {"QEMU", "QEMU"},
+                 {"VBox", "VirtualBox"},   {"Google", "KVM"},        {"Amazon EC2", "Nitro"},
+                 {"Alibaba Cloud", "KVM"}, {"OpenStack", "KVM"},     {"dummy-virt", "unknown"}};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (strstr(signature, known[i].mark))
+            snprintf(identity->hypervisor, sizeof identity->hypervisor, "%s", known[i].name);
+}
+
+static void ask_cpuid_for_hypervisor(struct cpu_identity *identity)
+{
 #if defined(__x86_64__)
     unsigned leaf, words[3];
+    char signature[sizeof words + 1] = "";
     __cpuid(1, leaf, words[0], words[1], words[2]);
     if (!(words[1] >> 31))
         return;
     __cpuid(0x40000000, leaf, words[0], words[1], words[2]);
     memcpy(signature, words, sizeof words);
-    snprintf(name, size, "%.12s", *signature ? signature : "unknown");
-#else
-    if (!file_line(signature, sizeof signature, "/sys/class/dmi/id/sys_vendor"))
-        return;
+    snprintf(identity->hypervisor, sizeof identity->hypervisor, "%s",
+             *signature ? signature : "unknown");
+    name_hypervisor(signature, identity);
 #endif
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strstr(signature, known[i].mark))
-            snprintf(name, size, "%s", known[i].name);
+}
+
+/* Arm has no instruction that tells, so the firmware's vendor must. Clouds also rent out whole
+ * machines under their name, with "metal" in the product's, as in c7g.metal. */
+static void ask_firmware_for_hypervisor(struct cpu_identity *identity)
+{
+    char vendor[64], product[64] = "";
+    file_line(product, sizeof product, "/sys/class/dmi/id/product_name");
+    if (!strstr(product, "metal") &&
+        (file_line(vendor, sizeof vendor, "/sys/class/dmi/id/sys_vendor") ||
+         file_line(vendor, sizeof vendor, "/proc/device-tree/compatible")))
+        name_hypervisor(vendor, identity);
 }
 
 void cpu_identify(struct cpu_identity *identity)
 {
     *identity = (struct cpu_identity){0};
-    find_hypervisor(identity->hypervisor, sizeof identity->hypervisor);
     FILE *file = fopen("/proc/cpuinfo", "re");
     if (!file)
         return;
@@ -114,6 +129,10 @@ void cpu_identify(struct cpu_identity *identity)
     }
     free(line);
     fclose(file);
-    if (identity->implementer)
+    if (identity->implementer) {
         name_arm(identity);
+        ask_firmware_for_hypervisor(identity);
+    } else {
+        ask_cpuid_for_hypervisor(identity);
+    }
 }

@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "counters/memory_traffic.h"
 #include "counters/set.h"
 #include "process/target_time.h"
 #include "result/json.h"
@@ -18,6 +19,8 @@
  * often, and so seldom that reading takes 1% of one CPU. */
 #define LEAST_PAUSE_NS UINT64_C(50000000)
 #define PAUSE_PER_READING 100
+/* Enough for the memory controllers of eight packages. */
+#define CONTROLLER_DESCRIPTORS 384
 
 /* A process or a CPU, in the order of the target's own list. */
 struct unit {
@@ -32,7 +35,8 @@ struct attachment {
     struct unit *units;
     size_t unit_count;
     struct cpu_time first_time, last_time;
-    struct cpu_time *busy; /* of each CPU at the last collection; NULL for other targets */
+    struct cpu_time *busy;          /* of each CPU at the last collection; NULL for other targets */
+    struct memory_traffic *traffic; /* only for the whole system */
     double peak_bytes;
     uint64_t next_reading_ns;
 };
@@ -105,8 +109,13 @@ static int open_cpus(struct attachment *attachment, struct error *err)
 {
     const struct target *target = attachment->target;
     size_t count = target->cpus.count;
-    if (descriptors_reserve(count * counter_set_descriptors(attachment->plan), err) < 0)
+    bool whole_system = target->kind == TARGET_CPUS && !target->choice.cpus.count;
+    if (descriptors_reserve(count * counter_set_descriptors(attachment->plan) +
+                                (whole_system ? CONTROLLER_DESCRIPTORS : 0),
+                            err) < 0)
         return error_prefix(err, "cannot count on %zu CPUs", count);
+    if (whole_system)
+        attachment->traffic = memory_traffic_open(attachment->plan);
     if (target->kind == TARGET_CPUS)
         attachment->busy = alloc_zeroed(count, sizeof(*attachment->busy));
     for (size_t i = 0; i < count; i++) {
@@ -159,6 +168,8 @@ uint64_t attachment_start(struct attachment *attachment)
          unit++)
         for (size_t i = 0; i < unit->set_count; i++)
             counter_set_start(unit->sets[i], ALL_PASSES);
+    if (attachment->traffic)
+        memory_traffic_start(attachment->traffic);
     return start_ns;
 }
 
@@ -193,6 +204,8 @@ void attachment_collect(struct attachment *attachment, struct counter_totals *in
         counter_totals_merge(unit->totals, change);
         counter_totals_merge(into, change);
     }
+    if (attachment->traffic)
+        memory_traffic_collect(attachment->traffic);
     free(before);
     counter_totals_free(change);
 }
@@ -214,6 +227,13 @@ void attachment_report(const struct attachment *attachment, const struct counter
     struct number *clock = numbers_find(counters, "task_clock_ns");
     if (attachment->busy && number_available(clock))
         number_set_estimated(clock, "the time that the CPUs were busy, in timer ticks");
+}
+
+void attachment_report_traffic(const struct attachment *attachment, bool all_intervals,
+                               struct numbers *counters)
+{
+    if (attachment->traffic)
+        memory_traffic_report(attachment->traffic, all_intervals, counters);
 }
 
 void attachment_report_parts(const struct attachment *attachment, struct result *result)
@@ -255,6 +275,7 @@ void attachment_free(struct attachment *attachment)
         free(unit->sets);
         counter_totals_free(unit->totals);
     }
+    memory_traffic_close(attachment->traffic);
     free(attachment->units);
     free(attachment->busy);
     free(attachment);

@@ -27,6 +27,10 @@ struct attachment_usage attachment_usage(struct attachment *attachment);
 /* Reports totals that came from attachment_collect. */
 void attachment_report(const struct attachment *attachment, const struct counter_totals *totals,
                        struct counter_basis basis, struct numbers *counters);
+/* For the whole system, adds the memory controllers' traffic: all of it, or the last collection's.
+ */
+void attachment_report_traffic(const struct attachment *attachment, bool all_intervals,
+                               struct numbers *counters);
 /* Adds all that was collected, a CPU or a process at a time, as "cpus" or "processes". */
 void attachment_report_parts(const struct attachment *attachment, struct result *result);
 void attachment_free(struct attachment *attachment);

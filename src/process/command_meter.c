@@ -118,10 +118,12 @@ static void collect(struct command_meter *meter, const struct command_run *run,
     counter_totals_merge(meter->of_run, change);
     if (run->intervals) {
         struct numbers counters = {0};
-        if (attachment)
+        if (attachment) {
             attachment_report(attachment, change, (struct counter_basis){0}, &counters);
-        else
+            attachment_report_traffic(attachment, false, &counters);
+        } else {
             counter_totals_report(change, (struct counter_basis){0}, &counters);
+        }
         intervals_add(run->intervals, &counters, now);
         numbers_free(&counters);
     }
@@ -274,6 +276,7 @@ static void add_target_sample(struct command_meter *meter, struct attachment *at
     attachment_report(attachment, meter->all,
                       (struct counter_basis){.per_sample = true, .process_each = true},
                       &result->counters);
+    attachment_report_traffic(attachment, true, &result->counters);
 }
 
 /* Returns false if the target ended first. */

@@ -104,9 +104,7 @@ static int open_cpus(struct target *target, struct error *err)
     int error = access_probe_target((struct event_target){ON_CPU, .cpu = target->cpus.ids[0]});
     if (!error)
         return 0;
-    char *reason = error == EACCES ? alloc_string("that needs root, CAP_PERFMON or sysctl "
-                                                  "kernel.perf_event_paranoid=0")
-                                   : event_explain(error);
+    char *reason = error == EACCES ? alloc_string(WHOLE_CPUS_NEED) : event_explain(error);
     error_record(err, ERR_MACHINE, "cannot watch whole CPUs: %s", reason);
     free(reason);
     return -1;

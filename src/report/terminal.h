@@ -34,6 +34,8 @@ void terminal_number(const struct terminal *terminal, const char *label,
                      const struct number *number);
 /* The counters that have values, then one line for each reason that others have none. */
 void terminal_counters(const struct terminal *terminal, const struct numbers *counters);
+/* Only what follows the values: why some are estimates, and those lines of reasons. */
+void terminal_counter_notes(const struct terminal *terminal, const struct numbers *counters);
 /* Only those lines of reasons. */
 void terminal_missing_counters(const struct terminal *terminal, const struct numbers *counters);
 

@@ -50,6 +50,28 @@ void terminal_missing_counters(const struct terminal *terminal, const struct num
     }
 }
 
+/* A scaled count shows its share of the time in its own row, and a count for one operation has the
+ * method of its count. */
+static bool needs_method(const struct number *number)
+{
+    return number->source == SOURCE_ESTIMATED && number->method &&
+           !text_starts_with(number->method, "scaled") && !strstr(number->name, PER);
+}
+
+void terminal_counter_notes(const struct terminal *terminal, const struct numbers *counters)
+{
+    for (size_t i = 0; i < counters->count; i++) {
+        const struct number *number = counters->items[i];
+        bool said = !needs_method(number);
+        for (size_t before = 0; !said && before < i; before++)
+            said = needs_method(counters->items[before]) &&
+                   !strcmp(counters->items[before]->method, number->method);
+        if (!said)
+            terminal_paragraph(terminal, 2, "%s is estimated: %s", number->name, number->method);
+    }
+    terminal_missing_counters(terminal, counters);
+}
+
 static struct label caveat(const struct number *number)
 {
     bool user = number->scope && !strcmp(number->scope, "user");
@@ -128,5 +150,5 @@ void terminal_counters(const struct terminal *terminal, const struct numbers *co
         print_in_pairs(terminal, counters);
     else
         print_in_rows(terminal, counters);
-    terminal_missing_counters(terminal, counters);
+    terminal_counter_notes(terminal, counters);
 }

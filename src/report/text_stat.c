@@ -50,15 +50,37 @@ static bool print_times(const struct terminal *terminal, const struct numbers *m
     return true;
 }
 
+/* The answer to "is it waiting for memory?", from the closest counter that the CPU has. */
 static void print_answer(const struct terminal *terminal, const struct numbers *counters)
 {
-    const struct number *memory = numbers_find(counters, "backend_bound_memory");
+    static const char *const closest[][2] = {
+        {"backend_bound_memory", "of the pipeline's slots waited for memory"},
+        {"memory_stall_cycles", "of the cycles were stalled on a cache miss"},
+        {"backend_bound", "of the pipeline's slots waited for memory or execution units"},
+        {"backend_stall_cycles", "of the cycles were stalled on memory or execution units"},
+    };
     const struct number *retiring = numbers_find(counters, "retiring");
-    if (number_available(memory) && number_available(retiring)) {
+    for (size_t i = 0; i < COUNT_OF(closest); i++) {
+        const struct number *share = numbers_find(counters, closest[i][0]);
+        if (!number_available(share))
+            continue;
+        fputc('\n', terminal->out);
+        terminal_paragraph(
+            terminal, 0, "%s %s (%s)%s.", terminal_value(share).s, closest[i][1], share->name,
+            number_available(retiring)
+                ? label_printf(", and %s of the slots did useful work", terminal_value(retiring).s)
+                      .s
+                : "");
+        return;
+    }
+    double fills =
+        1000 * numbers_value(counters, "dram_fills") / numbers_value(counters, "instructions");
+    if (isfinite(fills)) {
         fputc('\n', terminal->out);
         terminal_paragraph(terminal, 0,
-                           "%s of the pipeline's slots waited for memory, and %s did useful work.",
-                           terminal_value(memory).s, terminal_value(retiring).s);
+                           "The time spent waiting for memory could not be counted. The closest "
+                           "figure is %s DRAM fills for every 1000 instructions.",
+                           format_real(fills).s);
     }
 }
 

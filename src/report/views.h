@@ -21,6 +21,7 @@ void text_view_suite(const struct terminal *terminal, const struct document *doc
 /* The text of the commands that look at the machine and measure nothing. Each is a view of the JSON
  * that its command prints with --json. */
 void text_events(const struct terminal *terminal, const json_t *listing);
+void text_events_check(const struct terminal *terminal, const json_t *report);
 void text_doctor(const struct terminal *terminal, const json_t *diagnosis);
 
 #endif

@@ -98,6 +98,77 @@ PASSES=(lock --mode atomic --threads 1 --count 2000)
     counters '[.cycles, .instructions, .ipc] | all(lacks("holds the counters at 0"))'
 }
 
+@test "near fills stand in for all, as an estimate, when the far ones are in doubt or refused" {
+    for rule in "event 4 0xf045 0" "invalid 4 0x4043"; do
+        fake_zen4
+        rules "event 4 0x4043 0" "$rule"
+        faked_json "${PASSES[@]}"
+        counters '(.dram_fills | is(76000000) and .source == "estimated" and (.method | contains("lower bound")))
+            and .dram_fills_far.value == null and (.dram_bytes | is(64 * 76000000))'
+    done
+}
+
+@test "Intel's fills say that they leave out stores, wherever they are shown" {
+    fake_sapphire_rapids
+    for command in "stat -- true" "${PASSES[*]}" "groupby --naive --radix --rows 2000 --groups 100"; do
+        # shellcheck disable=SC2086 # several words
+        run -0 faked $command
+        says "$output" "dram_fills is estimated: Intel counts only retired loads"
+    done
+}
+
+@test "a guest that lists the slots counter and refuses it takes no more passes than one that hides it" {
+    for refused in 0x400 0x8000; do
+        fake_sapphire_rapids
+        rules "event 4 0x1a4 6e9" "event 4 0x2a4 3e9" "event 4 0x10a4 1.5e9" "event 4 0x2c2 2.4e9" \
+            "event 4 0x19c 1" "invalid 4 $refused"
+        faked_json "${PASSES[@]}"
+        counters '(.retiring | is(40) and .source == "derived") and (.backend_bound_memory | is(25))'
+        faked events --json >"$JSON"
+        holds '.passes == 2'
+    done
+}
+
+# fake_graviton PRODUCT
+fake_graviton() {
+    fake_neoverse 0xd40 1
+    fake_file sys/class/dmi/id/sys_vendor "Amazon EC2"
+    fake_file sys/class/dmi/id/product_name "$1"
+}
+
+@test "a Graviton guest is a VM, where I/O is spared the hardware counters unless they are asked for" {
+    local io=(io "$BATS_TEST_TMPDIR/file" --rand -t 0.05)
+    head -c 1M /dev/urandom >"$BATS_TEST_TMPDIR/file"
+    fake_graviton c7g.large
+    faked_json "${io[@]}"
+    holds '.machine.hypervisor == "Nitro"'
+    counters '(.cycles | lacks("--counters require")) and .context_switches.value != null'
+    faked_json "${io[@]}" --counters require
+    counters '.cycles.value > 0'
+    faked_json "${io[@]}" --events cycles
+    counters '.cycles.value > 0'
+    fake_graviton c7g.metal
+    faked_json "${io[@]}"
+    holds '.machine.hypervisor != "Nitro"'
+    counters '.cycles.value > 0'
+}
+
+@test "without memory-bound slots, the closest counter answers under its own name" {
+    fake_graviton c7g.large
+    run -0 faked stat -- true
+    says "$output" "20.0% of the cycles were stalled on a cache miss (memory_stall_cycles)"
+    run -0 faked groupby --naive --radix --rows 2000 --groups 100
+    says "$output" "MEMORY STALL CYCLES"
+    fits_80_columns "$output"
+    fake_alder_lake 0.5 0.5
+    run -0 faked stat -- true
+    says "$output" "53.3% of the pipeline's slots waited for memory or execution units"
+    fake_x86 AuthenticAMD 0x19 0x01
+    rules "pmu 4 6 1 1" "event 4 0x76 2e9" "event 4 0xc0 1e9" "event 4 0x843 7e6" "event 4 0x4043 1e6"
+    run -0 faked stat -- true
+    says "$output" "8.00 DRAM fills"
+}
+
 @test "a share above 100% is unavailable" {
     fake_zen4
     rules "event 4 0xc1 80e9"

@@ -12,7 +12,7 @@ encodings() {
     local family
     for family in "$@"; do
         mb events --cpu "$family" --json
-    done | jq -r '.cpu as $cpu | .events[] | "\($cpu) \(.name) \(.config)"' | sort
+    done | jq -r '.cpu as $cpu | (.events + .memory_controller_events)[] | "\($cpu) \(.name) \(.config)"' | sort
 }
 
 # agree AT_LEAST OURS THEIRS: so many events are in both lists, each with one config.
@@ -61,6 +61,7 @@ agree() {
     export FAKE=$PWD
     fake_pmu cpu type=4 format/{event=config:0-7\,32-35,umask=config:8-15,edge=config:18,any=config:21} \
         format/{inv=config:23,cmask=config:24-31}
+    fake_pmu uncore_imc_0 type=20 cpumask=0 format/{event=config:0-7,umask=config:8-15}
     for file in online possible present; do fake_file "sys/devices/system/cpu/$file" 0; done
     for cpu in zen2=AuthenticAMD-23-31 zen3=AuthenticAMD-25-1 skylakex=GenuineIntel-6-55-4 \
         icelakex=GenuineIntel-6-6A-6 sapphirerapids=GenuineIntel-6-8F-8; do
@@ -70,6 +71,7 @@ agree() {
     done
     [[ -s theirs ]] || skip "this perf lists its tables in another form"
     agree 60 ours theirs
+    agree 6 <(grep unc_m_ ours) theirs
 }
 
 @test "every encoding of every family equals that in Linux's source" {

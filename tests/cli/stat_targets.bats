@@ -194,3 +194,52 @@ GO=(sh -c 'touch go; until [ -e done ]; do sleep 0.01; done')
     says "$output" "CAP_PERFMON" "perf_event_paranoid=0"
     [[ ! -e ran ]]
 }
+
+# fake_controllers PREFIX COUNT FILE=TEXT...: on two packages, as PMUs of the types from 20 up.
+fake_controllers() {
+    local i
+    fake_file sys/devices/system/cpu/online 0-3
+    for ((i = 0; i < $2; i++)); do
+        fake_pmu "$1_$i" type=$((20 + i)) cpumask=0,2 "${@:3}"
+        rules "pmu $((20 + i)) 4 0 1"
+    done
+}
+
+@test "-a adds up the memory controllers of each package, and -C leaves them out" {
+    fake_zen4
+    fake_controllers amd_umc 2
+    rules "event 20 0x10a 1000" "event 21 0x10a 3000" "event 20 0x20a 100" "event 21 0x20a 200"
+    faked_json stat -a -I 1s -q -- true
+    counters '.memory_read_bytes.value == 2 * 64 * 4000 and .memory_write_bytes.value == 2 * 64 * 300'
+    holds '.results[0] | (.counters.memory_bytes_per_s.value * .metrics.time_s.value / (128 * 4300) | . > 0.2 and . < 5)
+        and (.series[0].columns | INDEX(.name).memory_read_bytes.values == [2 * 64 * 4000])'
+    faked_json stat -C 0 -- true
+    counters '.memory_read_bytes == null'
+    rules "invalid 21 0x20a"
+    faked_json stat -a -- true
+    counters '[.memory_read_bytes, .memory_bytes_per_s] | all(lacks("rejects the event"))'
+}
+
+@test "Granite Rapids counts both subchannels, whatever sysfs names, and no free-running counter twice" {
+    fake_sapphire_rapids
+    fake_file proc/cpuinfo "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 173"
+    fake_controllers uncore_imc 1 events/cas_count_read=event=0x05,umask=0xcf
+    fake_pmu uncore_imc_free_running_0 type=30 cpumask=0,2 events/data_read=event=0xff,umask=0x20
+    rules "event 20 0xcf05 1000" "event 20 0xcf06 500" "event 20 0xf005 10" "event 20 0xf006 20"
+    faked_json stat -a -- true
+    counters '.memory_read_bytes.value == 2 * 64 * 1500 and .memory_write_bytes.value == 2 * 64 * 30'
+}
+
+@test "other Intel CPUs go by the names in sysfs, and without controllers there is a reason" {
+    fake_x86 GenuineIntel 6 0x8c
+    fake_file sys/devices/system/cpu/online 0-3
+    faked_json stat -a -- true
+    counters '.memory_read_bytes | lacks("memory controller")'
+    fake_controllers uncore_imc_free_running 2 format/event=config:0-7 format/umask=config:8-15 \
+        events/data_read=event=0xff,umask=0x20 events/data_write=event=0xff,umask=0x30
+    faked_json stat -a -- true
+    counters '.memory_read_bytes | lacks("no read at all")'
+    rules "event 20 0x20ff 700" "event 21 0x20ff 300" "event 20 0x30ff 5"
+    faked_json stat -a -- true
+    counters '.memory_read_bytes.value == 2 * 64 * 1000 and .memory_write_bytes.value == 2 * 64 * 5'
+}

@@ -9,10 +9,11 @@ import re
 import sys
 from pathlib import Path
 
-SHIFTS = {"umask": 8, "edge": 18, "any": 21, "inv": 23, "cmask": 24}
+SHIFTS = {"umask": 8, "rdwrmask": 8, "edge": 18, "any": 21, "inv": 23, "cmask": 24}
 JSON_NAMES = {
     "EventCode": "event",
     "UMask": "umask",
+    "RdWrMask": "rdwrmask",
     "EdgeDetect": "edge",
     "AnyThread": "any",
     "Invert": "inv",
@@ -49,7 +50,7 @@ def from_source(tables: Path) -> None:
         for row in (row for file in files for row in json.loads(file.read_text())):
             if row.get("ArchStdEvent") in arm:
                 print(family, row["ArchStdEvent"].lower(), hex(arm[row["ArchStdEvent"]]))
-            elif "EventName" in row and row.get("Unit") == pmu:
+            elif "EventName" in row and row.get("Unit") in (pmu, "iMC", "IMC", "UMCPMC"):
                 terms = {term: int(row.get(key, "0").split(",")[0], 0) for key, term in JSON_NAMES.items()}
                 print(family, row["EventName"].lower(), hex(x86_config(terms)))
 
@@ -59,7 +60,7 @@ def from_perf(family: str) -> None:
     for line in sys.stdin:
         if match := re.match(r"  (\S+)", line):
             name = match[1]
-        elif match := re.match(r" +cpu/(.*)/", line):
+        elif match := re.match(r" +(?:cpu|uncore_imc\w*)/(.*)/", line):
             terms = {n: int(value, 0) for n, value in re.findall(r"(\w+)=(0x\w+|\d+)", match[1])}
             print(family, name, hex(x86_config(terms)))
 

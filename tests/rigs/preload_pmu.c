@@ -5,6 +5,8 @@
  *                                  and the share of the time that a thread spends on it
  *   event TYPE CONFIG COUNT        what it counts in a region; any other config counts 0
  *   fixed TYPE CONFIG COUNT        the same, for an event with a counter of its own
+ *   THREAD TYPE CONFIG COUNT       what either counts instead, in a thread of that name
+ *   invalid TYPE CONFIG            that event is refused with EINVAL
  *   refuse ERRNO                   every open fails
  *   user-only 1                    as at perf_event_paranoid 2
  *   no-cpus 1                      as at perf_event_paranoid 1: whole CPUs are refused
@@ -28,12 +30,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 #define MAX_FDS 8192
-#define MAX_RULES 128
+#define MAX_RULES 256
 #define REGION_NS 1e9
 #define SLOTS 0x400
 #define PMUS "/sys/bus/event_source/devices"
@@ -163,7 +166,13 @@ static int describe(const struct perf_event_attr *attr, int leader, struct event
     if (attr->inherit && event->as_group && find_rule("old-kernel", NULL, NULL))
         return EINVAL;
     const struct rule *fixed = find_rule("fixed", &type, &config);
-    const struct rule *rule = fixed ? fixed : find_rule("event", &type, &config);
+    char thread[16] = "";
+    prctl(PR_GET_NAME, thread);
+    const struct rule *rule = find_rule(thread, &type, &config);
+    if (!rule)
+        rule = fixed ? fixed : find_rule("event", &type, &config);
+    if (find_rule("invalid", &type, &config))
+        return EINVAL;
     event->per_region = rule ? rule->third : 0;
     if (type == PERF_TYPE_SOFTWARE) {
         if (attr->exclude_kernel && config >= PERF_COUNT_SW_CONTEXT_SWITCHES)

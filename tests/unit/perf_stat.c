@@ -179,7 +179,8 @@ static void dram_fills_are_near_and_far_together(void **state)
     assert_near(counter("zen2", "70 r843\n30 r4043", "dram_fills"), 100, 0);
     assert_near(counter("zen3", "70 r843\n30 r4043", "dram_bytes"), 6400, 0);
     assert_near(counter("icelakex", "70 r1d3\n30 r2d3", "dram_fills_far"), 30, 0);
-    assert_true(isnan(counter("zen4", "70 r843\n<not counted> r4043", "dram_fills")));
+    assert_near(counter("zen4", "70 r843\n<not counted> r4043", "dram_fills"), 70, 0);
+    assert_true(isnan(counter("zen4", "<not counted> r843\n30 r4043", "dram_fills")));
     assert_true(isnan(counter("zen4", "70 r843:u\n30 r4043:k", "dram_fills")));
     assert_true(isnan(counter("zen4", "0 cycles\n30 instructions", "ipc")));
 }

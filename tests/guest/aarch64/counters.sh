@@ -95,6 +95,12 @@ a_version_1_cgroup_is_counted() {
         holds '.results[0].metrics.user_s.value | near(0.1; 0.15)'
 }
 
+the_self_check_passes_and_knows_a_guest() {
+    mb events --check -o out.json &&
+        holds '.machine.hypervisor == "unknown" and ([.checks[] | select(.verdict == "right").counter]
+            == ["task_clock_ns", "page_faults", "context_switches", "instructions", "cycles", "ipc"])'
+}
+
 # an_ordinary_user_at_paranoid LEVEL SCOPE WHOLE_CPUS: the scope of the counts, or none; and the
 # exit code of -a.
 an_ordinary_user_at_paranoid() {
@@ -123,6 +129,7 @@ check the_whole_system_includes_other_processes
 check idle_time_is_not_cpu_time
 check a_version_2_cgroup_is_counted_by_its_unit_s_name
 check a_version_1_cgroup_is_counted
+check the_self_check_passes_and_knows_a_guest
 check an_ordinary_user_at_paranoid -1 user+kernel 0
 check an_ordinary_user_at_paranoid 0 user+kernel 0
 check an_ordinary_user_at_paranoid 1 user+kernel 3
