@@ -296,7 +296,8 @@ static int follow_up(struct contest *contest, struct bench *bench, const struct 
     bool explain = contest->settings.explain;
     if (hand_over_answer(contest, bench, &keys->column, err) < 0)
         return -1;
-    if (explain_needs_cached_run(bench, explain) && contest_run_cached(contest, bench, err) < 0)
+    if (explain_needs_cached_run(bench, explain) && !bench_repeats(bench) &&
+        contest_run_cached(contest, bench, err) < 0)
         return -1;
     contest_release_memory(contest);
     return explain ? explain_floors(bench, contest->specs, contest->count, err) : 0;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/stats.h"
 #include "probes/io/settings.h"
@@ -194,4 +195,26 @@ void figures_finish(const struct io_run *run, const struct storage_usage *usage,
     fields_set_real(result->extra, "started_unix",
                     (double)(total->start_ns + run->workload->site->io_log.wall_offset_ns) / 1e9);
     free(all);
+}
+
+static double series_quantile(const struct series *histogram, double share)
+{
+    const double *counts = histogram->columns[1].values;
+    double left = share * stats_sum(counts, histogram->row_count);
+    size_t row = 0;
+    for (; row + 1 < histogram->row_count && counts[row] < left; row++)
+        left -= counts[row];
+    return histogram->columns[0].values[row];
+}
+
+void figures_pool_tails(struct result *result)
+{
+    for (size_t i = 0; i < result->histograms.count; i++) {
+        const struct series *histogram = result->histograms.items[i];
+        int prefix_length = (int)(strlen(histogram->name) - strlen("latency"));
+        struct label prefix = label_printf("%.*s", prefix_length, histogram->name);
+        for (size_t k = 1; histogram->row_count && k < COUNT_OF(percentiles); k++)
+            set_figure(result, prefix.s, &percentiles[k].metric,
+                       series_quantile(histogram, percentiles[k].share));
+    }
 }

@@ -1,11 +1,15 @@
 /* The part of mb io in the survey. */
+#include <linux/magic.h>
+#include <mntent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "machine/limits.h"
 #include "machine/scratch.h"
+#include "probes/io/probe.h"
 #include "probes/io/target.h"
 #include "probes/survey/steps.h"
 
@@ -16,16 +20,18 @@
 /* With fewer, the 99th percentile is one of a handful of samples. */
 #define ENOUGH_FOR_P99 1000
 
-/* Halves until there is room. On tmpfs the file is memory, so that must have room for it too. */
+/* Halves until there is room. On tmpfs the file is memory, and it stays while other steps run. */
 static uint64_t scratch_bytes(const struct survey *survey)
 {
     struct error unused;
     if (*survey->bench->kept_scratch_fd >= 0)
         return target_present_size(*survey->bench->kept_scratch_fd);
+    struct statfs system;
+    bool in_memory = statfs(survey->directory, &system) == 0 && system.f_type == TMPFS_MAGIC;
     uint64_t bytes = survey->full ? 8 * SCRATCH_BYTES : SCRATCH_BYTES;
     while (bytes > LEAST_SCRATCH_BYTES &&
            ((double)bytes > survey->depth * SCRATCH_BYTES * 2 ||
-            bytes > survey->bench->memory_budget ||
+            bytes > survey->bench->memory_budget / (in_memory ? 4 : 1) ||
             limits_check_disk(survey->directory, 2 * bytes, "", "", &unused) < 0))
         bytes /= 2;
     return bytes;
@@ -59,12 +65,35 @@ static int run_io(struct survey *survey, const char *options, struct error *err)
     return status;
 }
 
+/* "/srv/db (ext4 on /dev/nvme0n1)", from the innermost mount that holds the folder. */
+static void name_location(const char *folder, struct result *result)
+{
+    char *path = realpath(folder, NULL);
+    FILE *mounts = path ? setmntent("/proc/self/mounts", "re") : NULL;
+    size_t longest = 0;
+    for (const struct mntent *mount; mounts && (mount = getmntent(mounts));) {
+        size_t length = strlen(mount->mnt_dir);
+        if (length >= longest && text_starts_with(path, mount->mnt_dir) &&
+            (length == 1 || path[length] == '/' || path[length] == '\0')) {
+            longest = length;
+            bool named = strcmp(mount->mnt_type, mount->mnt_fsname) != 0;
+            fields_set_textf(result->extra, "location", "%s (%s%s%s)", path, mount->mnt_type,
+                             named ? " on " : "", named ? mount->mnt_fsname : "");
+        }
+    }
+    if (mounts)
+        endmntent(mounts);
+    free(path);
+}
+
 static int run_storage(struct survey *survey, struct error *err)
 {
     if (check_folder(survey->directory, err) < 0 || run_io(survey, "--rand --direct", err) < 0 ||
         run_io(survey, "--write --sync fdatasync", err) < 0)
         return -1;
     size_t before = survey->bench->document->result_count;
+    if (before)
+        name_location(survey->directory, survey->bench->document->results[0]);
     if (run_io(survey, "--direct --blocksize 1M --depth 4", err) < 0) {
         /* Containers often forbid asynchronous I/O, and this figure is still worth having. */
         if (err->kind == ERR_MACHINE && survey->bench->document->result_count == before &&
@@ -77,6 +106,13 @@ static int run_storage(struct survey *survey, struct error *err)
         (survey->full && run_io(survey, "--rand --write --direct --depth 32", err) < 0))
         return -1;
     return survey->full ? run_io(survey, "--rand --direct --sweep=depth", err) : 0;
+}
+
+static void finish_storage(struct survey *survey)
+{
+    const struct document *merged = survey->bench->document;
+    for (size_t i = 0; i < merged->result_count; i++)
+        figures_pool_tails(merged->results[i]);
 }
 
 static const struct result *find(struct result_run results, const char *pattern, const char *mode,
@@ -105,31 +141,34 @@ static void conclude_storage(const struct survey *survey, struct result_run resu
     survey_key_number(survey, commits, "commit_latency_p50_ns", "Storage, commit");
     if (one_read && result_warning(one_read, "page_cache")) {
         digest_add_finding(survey->document, "not_a_disk", one_read, "latency_p50_ns",
+                           quantity_exact(0),
                            "The storage figures may be those of memory: no disk here was seen to "
                            "serve the reads of %s. Name a folder on one with --dir.",
                            survey->directory);
         return;
     }
-    double gain = survey_value(queued_reads, "iops") / survey_value(one_read, "iops");
-    if (gain >= STRIKING)
-        digest_add_finding(survey->document, "queue_depth", queued_reads, "iops",
-                           "Storage gives %s the random reads when %.0f are in flight.",
-                           survey_times(gain).s, survey_param(queued_reads, "depth"));
-    double commit = survey_value(commits, "commit_latency_p50_ns");
+    struct quantity gain =
+        quantity_ratio(quantity_of(queued_reads, "iops"), quantity_of(one_read, "iops"));
+    if (quantity_above(gain, STRIKING))
+        digest_add_finding(survey->document, "queue_depth", queued_reads, "iops", gain,
+                           "Storage serves %s as many random reads with %.0f in flight.",
+                           quantity_format_ratio(gain).s, survey_param(queued_reads, "depth"));
+    struct quantity commit = quantity_of(commits, "commit_latency_p50_ns");
     struct label tail = {""};
-    if (survey_value(commits, "ios") >= ENOUGH_FOR_P99)
+    if (quantity_above(quantity_of(commits, "ios"), ENOUGH_FOR_P99))
         tail = label_printf("; 1 commit in 100 takes over %s",
-                            format_ns(survey_value(commits, "commit_latency_p99_ns")).s);
-    if (commit > 0)
+                            survey_value(commits, "commit_latency_p99_ns").s);
+    if (quantity_above(commit, 0))
         digest_add_finding(survey->document, "commit_rate", commits, "commit_latency_p50_ns",
-                           "One writer commits %s times a second%s.%s",
-                           format_count(survey_value(commits, "iops")).s, tail.s,
-                           commit < CACHED_COMMIT_NS
+                           commit, "One writer commits %s times a second%s.%s",
+                           quantity_format_range(quantity_of(commits, "iops"), "count").s, tail.s,
+                           quantity_below(commit, CACHED_COMMIT_NS)
                                ? " That is a cache's speed: check that it survives a power cut."
                                : "");
 }
 
 const struct survey_step io_steps[] = {
-    {"storage", 6, NULL, conclude_storage, TAKES_PAGES | TAKES_DIRECTORY, run_storage},
+    {"storage", 4.4, NULL, conclude_storage, TAKES_PAGES | TAKES_DIRECTORY, run_storage,
+     finish_storage},
     {0},
 };

@@ -1,6 +1,7 @@
 /* The plans of mb io. Everything that can be refused is refused before anything is written. */
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "probes/io/probe.h"
 #include "probes/io/settings.h"
 #include "probes/io/sweep.h"
@@ -47,13 +48,26 @@ static void plan_close(struct plan *plan)
     site_close(&plan->site);
 }
 
+/* A drive's cache or a host's would answer for the blocks that an earlier run on a kept file has
+ * just read, so each run on it reads other blocks. */
+static void avoid_earlier_blocks(const struct bench *bench, struct workload *workload)
+{
+    const struct round_info *round = bench->round;
+    if (!bench->kept_scratch_fd)
+        return;
+    workload->seed =
+        mix64(mix64(workload->seed + bench->document->result_count) + (round ? round->index : 0));
+    workload->start_share = round ? (double)round->index / round->count : 0;
+}
+
 static int measure_all(struct bench *bench, const struct run_options *options,
                        const struct workloads *workloads, struct error *err)
 {
     struct result **results = alloc_zeroed(workloads->count, sizeof(struct result *));
     int status = 0;
     for (size_t i = 0, first = 0; i < workloads->count && status == 0 && !interrupted(); i++) {
-        const struct workload *workload = &workloads->items[i];
+        struct workload *workload = &workloads->items[i];
+        avoid_earlier_blocks(bench, workload);
         status = workload_measure(bench, options, workload, &results[i], err);
         if (i + 1 < workloads->count && workload[1].curve == workload->curve)
             continue;

@@ -16,6 +16,9 @@ int workload_measure(struct bench *bench, const struct run_options *options,
 void figures_of_slice(const struct sample *slice, struct numbers *metrics);
 void figures_finish(const struct io_run *run, const struct storage_usage *usage,
                     struct result *result);
+/* For a result that was merged from rounds: takes the percentiles above the median from its merged
+ * histograms. One round has too few I/Os to show them, so the median of the rounds is too low. */
+void figures_pool_tails(struct result *result);
 
 /* The result has its figures already. */
 void caveats_add(const struct io_run *run, const struct storage_usage *usage,

@@ -22,6 +22,7 @@ void walk_start(struct walk *walk, const struct workload *workload, const struct
     for (uint32_t i = 0; walk->pattern == IO_SEQ && i < walk->target_count; i++) {
         uint64_t begin, end;
         worker_share(w, walk->spans[i].blocks, &begin, &end);
+        begin += (uint64_t)(workload->start_share * (double)walk->spans[i].blocks);
         walk->cursors[i] = begin % walk->spans[i].blocks;
     }
     if (walk->pattern == IO_SHUFFLE || walk->pattern == IO_ZIPF)

@@ -22,6 +22,7 @@ struct workload {
     enum pages pages;       /* of the buffers */
     unsigned threads;
     uint64_t seed;
+    double start_share; /* how far into each span a sequential pattern begins, 0 to 1 */
     char *fallback_reason;
     bool reads, writes; /* what the pattern asks for, though the null engine does neither */
 

@@ -16,21 +16,23 @@ static void conclude_locks(const struct survey *survey, struct result_run result
     double threads = survey_param(fought, "threads");
     survey_key_number(survey, fought, "latency_ns", "Mutex, %.0f thread%s", threads,
                       threads == 1 ? "" : "s");
-    double loss = survey_value(alone, "ops_per_s") / survey_value(fought, "ops_per_s");
-    if (loss >= STRIKING)
-        digest_add_finding(survey->document, "lock_contention", fought, "ops_per_s",
-                           "%.0f threads on one mutex do %.0f%% of what one does alone.", threads,
-                           100 / loss);
+    struct quantity kept =
+        quantity_ratio(quantity_of(fought, "ops_per_s"), quantity_of(alone, "ops_per_s"));
+    if (quantity_below(kept, 1 / STRIKING))
+        digest_add_finding(survey->document, "lock_contention", fought, "ops_per_s", kept,
+                           "%.0f threads on one mutex do only %s of what one does alone.", threads,
+                           quantity_format_range(quantity_scaled(kept, 100), "percent").s);
     const struct result *shared = survey_on_threads(results, "mode", "false-sharing", true);
-    double gain = survey_value(survey_on_threads(results, "mode", "padded", true), "ops_per_s") /
-                  survey_value(shared, "ops_per_s");
-    if (gain >= STRIKING && survey_param(shared, "threads") > 1)
-        digest_add_finding(survey->document, "false_sharing", shared, "ops_per_s",
-                           "Threads' counters run %s as fast when each has its own cache line.",
-                           survey_times(gain).s);
+    const struct result *padded = survey_on_threads(results, "mode", "padded", true);
+    struct quantity gain =
+        quantity_ratio(quantity_of(padded, "ops_per_s"), quantity_of(shared, "ops_per_s"));
+    if (quantity_above(gain, STRIKING) && survey_param(shared, "threads") > 1)
+        digest_add_finding(survey->document, "false_sharing", shared, "ops_per_s", gain,
+                           "Threads' counters run %s as fast on separate cache lines.",
+                           quantity_format_ratio(gain).s);
 }
 
 const struct survey_step lock_steps[] = {
-    {"locks", 2, NULL, conclude_locks, TAKES_THREADS, run_locks},
+    {"locks", 1.6, NULL, conclude_locks, TAKES_THREADS, run_locks},
     {0},
 };

@@ -162,11 +162,11 @@ static int run_by_threads(struct plan *plan, struct error *err)
     plan->options.threads = 0;
     for (unsigned threads = 1; threads; threads = usable_sweep_next(threads, most))
         count++;
-    if (plan->settings->round && count > 2)
+    if (plan->bench->round && count > 2)
         count = 2;
     for (unsigned threads = 1; threads && !interrupted();
          threads = usable_sweep_next(threads, most)) {
-        if (plan_repeats(plan) && threads > 1 && threads < most)
+        if (bench_repeats(plan->bench) && threads > 1 && threads < most)
             continue;
         plan->threads = threads;
         plan_choose_size(plan, threads, 1, plan->settings->local);

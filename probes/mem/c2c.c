@@ -78,7 +78,7 @@ static int run_pair(struct c2c *c2c, struct cpu_pair pair, double seconds, struc
     spec->placed_by_plan = true;
     spec->threads = 2;
     spec->load_threads = 1;
-    spec->samples = plan->settings->round ? SAMPLES_A_ROUND : SAMPLES_A_PAIR;
+    spec->samples = plan->bench->round ? SAMPLES_A_ROUND : SAMPLES_A_PAIR;
     struct result *result;
     int status = plan_run(plan, &result, err);
     if (status == 0 && result)
@@ -131,7 +131,7 @@ static int run_pairs(struct plan *plan, const struct usable *usable, struct erro
     double all_seconds = SECONDS_A_PAIR * usable->count * (usable->count - 1) / 2;
     if (plan->seconds == 0)
         plan->seconds = fmin(fmax(all_seconds, LEAST_SECONDS), MOST_SECONDS);
-    unsigned rounds = plan->settings->round ? plan->settings->round->count : 1;
+    unsigned rounds = plan->bench->round ? plan->bench->round->count : 1;
     size_t limit = (size_t)fmax(ceil(plan->seconds * rounds / SECONDS_A_PAIR), DISTANCE_COUNT);
     struct c2c c2c = {plan, cpu_pairs_choose(usable, limit, plan->options.seed)};
     c2c.latency_ns = alloc_zeroed(c2c.pairs.count, sizeof *c2c.latency_ns);

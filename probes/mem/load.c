@@ -29,13 +29,15 @@ static int load_attach(struct worker *w, struct error *err)
     const struct load_config *config = w->job->config;
     if (w->role == ROLE_MEASURED)
         return chase_probe.attach(w, err);
+    bool filled = config->arena->parts[w->index - 1].region.base != NULL;
     if (arena_claim(config->arena, w->index - 1, w, err) < 0)
         return -1;
     const struct region *region = &config->arena->parts[w->index - 1].region;
     struct loader *loader = w->state = alloc_isolated(1, sizeof *loader);
     *loader =
         (struct loader){region->base, config->arena->request.bytes / BURST_BYTES * BURST_BYTES};
-    config->write(region->base, region->base, region->base, loader->bytes, 1);
+    if (!filled)
+        config->write(region->base, region->base, region->base, loader->bytes, 1);
     return 0;
 }
 

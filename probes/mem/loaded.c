@@ -26,7 +26,7 @@ static char *curve_name(const struct plan *plan)
 static int run_point(struct plan *plan, const struct load_config *config, const char *name,
                      unsigned percent, struct result **result, struct error *err)
 {
-    double seconds = plan->seconds / (plan->settings->round ? 2 : POINTS);
+    double seconds = plan->seconds / (plan->bench->round ? 2 : POINTS);
     struct spec *spec = plan_add(plan, &load_probe, config, sizeof *config, seconds, name);
     if (!plan->asked->threads)
         spec->threads = plan->threads;
@@ -48,7 +48,7 @@ static int run_points(struct plan *plan, struct load_config config, const char *
     struct result *full;
     config.bytes_per_s = INFINITY;
     int status = run_point(plan, &config, name, 100, &full, err);
-    unsigned step = plan_repeats(plan) ? 100 : STEP_PERCENT;
+    unsigned step = bench_repeats(plan->bench) ? 100 : STEP_PERCENT;
     for (unsigned percent = 0; percent < 100 && status == 0 && full; percent += step) {
         config.bytes_per_s = numbers_value(&full->metrics, "load_bytes_per_s") * percent / 100;
         status = run_point(plan, &config, name, percent, NULL, err);

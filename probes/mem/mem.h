@@ -1,7 +1,10 @@
 /* Plans over the memory system. Each appends its results to the bench's document, with the plan's
  * name in params.mode. Where a plan has a summary, that is the last result that it appends; an
  * interrupt may leave it out. What a machine cannot run (core to core on one CPU, say) is refused
- * with ERR_INPUT before anything is appended. */
+ * with ERR_INPUT before anything is appended.
+ *
+ * Where the bench has a round, the first one measures whole curves, and the others only the points
+ * that summaries rest on. */
 #ifndef MB_PROBES_MEM_MEM_H
 #define MB_PROBES_MEM_MEM_H
 
@@ -9,7 +12,6 @@
 #include <stdint.h>
 
 #include "harness/runner.h"
-#include "result/rounds.h"
 
 #define MEM_MAX_CHAINS 64
 #define MEM_LEAST_BYTES KIB
@@ -31,11 +33,6 @@ enum stream_isa {
     ISA_NEON
 };
 extern const char *const stream_isa_names[]; /* ends with NULL */
-
-/* The chains that plans keep from one round to the next, because building one takes longer than a
- * round's measurement of it. */
-struct kept_chains *kept_chains_new(void);
-void kept_chains_free(struct kept_chains *kept);
 
 /* All zeros is the default of every plan. */
 struct mem_settings {
@@ -61,12 +58,6 @@ struct mem_settings {
 
     const char *hugetlb_path;    /* a file or folder on hugetlbfs to take pages from */
     uint64_t hugetlb_page_bytes; /* refuses that file system if its pages have another size */
-
-    /* Set for a plan that runs in rounds, each of `seconds`. The first round measures whole curves,
-     * and the others only the points that summaries rest on. Chains are kept if max_bytes allows.
-     */
-    const struct round *round;
-    struct kept_chains *kept;
 
     bool check_only; /* refuse what the plan would refuse, but bind, allocate and append nothing */
 };

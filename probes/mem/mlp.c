@@ -17,7 +17,7 @@ static const unsigned chain_counts[] = {1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32
 static const struct metric misses_in_flight = {"misses_in_flight", "count", BETTER_HIGHER,
                                                .source = SOURCE_DERIVED, .main = true};
 static const struct metric best_ns_per_load = {"best_ns_per_load", "ns", BETTER_LOWER,
-                                               .source = SOURCE_DERIVED};
+                                               AGGREGATE_POOLED, SOURCE_DERIVED};
 static const struct metric enough_chains = {"enough_chains", "count", .source = SOURCE_DERIVED};
 
 static double chains_of(const struct result *point)
@@ -62,7 +62,9 @@ static struct number *sample_plateau(const struct result *one, struct result *co
         for (size_t k = 0; k < PLATEAU_POINTS; k++)
             heights[k] = in_flight(plateau[k], time_of(one)->samples[turn],
                                    time_of(plateau[k])->samples[turn]);
-        numbers_sample(&summary->metrics, &misses_in_flight, stats_median(heights, PLATEAU_POINTS));
+        double misses = stats_median(heights, PLATEAU_POINTS);
+        numbers_sample(&summary->metrics, &misses_in_flight, misses);
+        numbers_sample(&summary->metrics, &best_ns_per_load, time_of(one)->samples[turn] / misses);
     }
     numbers_summarise(&summary->metrics);
     return numbers_find(&summary->metrics, misses_in_flight.name);

@@ -47,11 +47,6 @@ int plan_execute(struct plan_kind kind, struct bench *bench, const struct run_op
     return status;
 }
 
-bool plan_repeats(const struct plan *plan)
-{
-    return plan->settings->round && plan->settings->round->index > 0;
-}
-
 struct spec *plan_add(struct plan *plan, const struct probe *probe, const void *config,
                       size_t config_bytes, double seconds, const char *name)
 {
@@ -234,8 +229,8 @@ void plan_curve(const struct plan *plan, const char *sweep, struct curve *curve,
 
 void plan_grid_curve(const struct plan *plan, const char *sweep, struct curve *curve)
 {
-    if (plan_repeats(plan))
-        read_curve(plan->settings->round->earlier, 0, sweep, curve, NULL);
+    if (bench_repeats(plan->bench))
+        read_curve(plan->bench->round->earlier, 0, sweep, curve, NULL);
     else
         read_curve(plan->bench->document, plan->first_result, sweep, curve, NULL);
 }

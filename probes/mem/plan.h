@@ -46,8 +46,6 @@ void plan_choose_size(struct plan *plan, unsigned threads, unsigned sets, bool l
 /* The arena for a random chain of size_bytes: one that is kept between rounds, if there is room for
  * that, or else `own`, which the plan has set up and will free. */
 struct arena *plan_kept_arena(const struct plan *plan, struct arena *own);
-/* Is this a round after the first, which need not measure a whole curve? */
-bool plan_repeats(const struct plan *plan);
 /* For arena_init. */
 struct region_request plan_request(const struct plan *plan, uint64_t bytes);
 /* Refuses bad places for the plan's threads, and `count` regions that cannot all be had. With one

@@ -25,14 +25,11 @@ static uint64_t last_caches_bytes(const struct topology *topology, unsigned thre
     return last->size_bytes * instances_used(last, threads);
 }
 
+/* The chains that plans keep from one round to the next, because building one takes longer than a
+ * round's measurement of it. */
 struct kept_chains {
-    struct arena arenas[2]; /* on the plan's pages, and on small ones */
+    struct arena arenas[2]; /* on huge pages, and on small ones */
 };
-
-struct kept_chains *kept_chains_new(void)
-{
-    return alloc_zeroed(1, sizeof(struct kept_chains));
-}
 
 static void release_chains(struct kept_chains *kept)
 {
@@ -40,15 +37,27 @@ static void release_chains(struct kept_chains *kept)
         arena_free(&kept->arenas[i]);
 }
 
-void kept_chains_free(struct kept_chains *kept)
+static void free_chains(void *kept)
 {
     release_chains(kept);
     free(kept);
 }
 
+/* NULL outside rounds. */
+static struct kept_chains *kept_chains(const struct plan *plan)
+{
+    const struct round_info *round = plan->bench->round;
+    if (!round || plan->settings->check_only)
+        return NULL;
+    if (!round->kept->state)
+        *round->kept =
+            (struct round_state){alloc_zeroed(1, sizeof(struct kept_chains)), free_chains};
+    return round->kept->state;
+}
+
 static void make_room(const struct plan *plan, uint64_t bytes)
 {
-    struct kept_chains *kept = plan->settings->kept;
+    struct kept_chains *kept = kept_chains(plan);
     for (size_t i = 0; kept && i < COUNT_OF(kept->arenas); i++)
         bytes += kept->arenas[i].request.bytes;
     if (bytes > plan->max_bytes)
@@ -57,7 +66,7 @@ static void make_room(const struct plan *plan, uint64_t bytes)
 
 struct arena *plan_kept_arena(const struct plan *plan, struct arena *own)
 {
-    struct kept_chains *kept = plan->settings->kept;
+    struct kept_chains *kept = kept_chains(plan);
     /* There must be room for both chains, and for one more working set beside them. */
     if (!kept || own->count != 1 || 3 * own->request.bytes > plan->max_bytes)
         return own;
@@ -82,7 +91,7 @@ void plan_choose_size(struct plan *plan, unsigned threads, unsigned sets, bool l
     uint64_t room = limits_memory_available() / 4 * 3;
     /* Every round must choose the same size, whatever is free by then. */
     if (plan->max_bytes)
-        room = plan->settings->round ? plan->max_bytes : smaller(room, plan->max_bytes);
+        room = plan->bench->round ? plan->max_bytes : smaller(room, plan->max_bytes);
     plan->size_was_cut = room / sets < wanted;
     /* Whole MiB, and a round size when cut, so that free memory does not change it every run. */
     uint64_t size = wanted;
@@ -198,9 +207,9 @@ struct chase_config plan_chase(const struct plan *plan, struct arena *arena,
         .cpus = cpus_to_rotate(plan),
         .cycles_counted = plan->bench->counters && counter_plan_has_cycles(plan->bench->counters),
         /* Lanes need no warming on a kept chain, and little on a new one. */
-        .lanes = settings->round && chain_cache_bytes(&shape) == plan->size_bytes &&
+        .lanes = plan->bench->round && chain_cache_bytes(&shape) == plan->size_bytes &&
                  !fits_private_cache(plan->topology, shape),
-        .round = settings->round ? settings->round->index : 0,
+        .round = plan->bench->round ? plan->bench->round->index : 0,
     };
 }
 

@@ -42,9 +42,9 @@ static struct spec *add_point(struct sweep *sweep, uint64_t bytes, double second
     struct plan *plan = sweep->plan;
     struct chase_config config =
         plan_chase(plan, in_turn ? &sweep->arena : sweep->far_arena, plan_shape(plan, bytes));
-    unsigned samples = !plan->settings->round ? SAMPLES
-                       : config.best_slices   ? PRIVATE_ROUND_SAMPLES
-                                              : SHARED_ROUND_SAMPLES;
+    unsigned samples = !plan->bench->round  ? SAMPLES
+                       : config.best_slices ? PRIVATE_ROUND_SAMPLES
+                                            : SHARED_ROUND_SAMPLES;
     config.rewarm_s = in_turn ? REWARM_SAMPLES * seconds / samples : 0;
     config.lanes = !in_turn && !config.best_slices && plan->threads == 1 && !config.shape.step;
     struct spec *spec = plan_add_chase(plan, &config, seconds, SWEEP);
@@ -75,7 +75,7 @@ static uint64_t far_bytes(const struct plan *plan)
 static double size_limit(const struct plan *plan)
 {
     struct curve curve;
-    if (!plan_repeats(plan))
+    if (!bench_repeats(plan->bench))
         return INFINITY;
     plan_grid_curve(plan, SWEEP, &curve);
     size_t slow = curve.count;
@@ -107,7 +107,7 @@ static int run_grid(struct sweep *sweep, double near_seconds, struct error *err)
         if ((double)sizes[i] <= limit || i + 1 == count)
             add_point(sweep, sizes[i], near_seconds / (double)near, true);
     int status = plan_run(plan, NULL, err);
-    size_t first_far = plan_repeats(plan) && near < count ? count - 1 : near;
+    size_t first_far = bench_repeats(plan->bench) && near < count ? count - 1 : near;
     for (size_t i = first_far; i < count && status == 0; i++) {
         add_point(sweep, sizes[i], far_seconds / (double)(count - first_far), false);
         status = plan_run(plan, NULL, err);
@@ -167,11 +167,11 @@ static void explain_missing_level(const struct sweep *sweep, size_t index, struc
     numbers_set(&memory->metrics, &memory_start, start);
     fields_set_textf(memory->params, "missing_level", "L%zu", index + 1);
     fields_set_count(memory->params, "missing_claimed_bytes", claimed);
-    fields_set_textf(memory->extra, "explanation",
-                     "The L%zu claims %s, but no range of sizes ran at a speed of its own: by %s, "
-                     "reads are as slow as main memory. Other work or other guests may be using "
-                     "it. Count only on the L%zu.",
-                     index + 1, format_size((double)claimed).s, format_size(start).s, index);
+    fields_set_textf(
+        memory->extra, "explanation",
+        "The L%zu claims %s, but by %s reads are as slow as main memory, so it shows as "
+        "no level. Others may be using it: count only on the L%zu.",
+        index + 1, format_size((double)claimed).s, format_size(start).s, index);
 }
 
 static void add_level(struct sweep *sweep, size_t index)
@@ -232,7 +232,7 @@ static int run_points(struct sweep *sweep, struct error *err)
     if (run_grid(sweep, sweep->plan->seconds * GRID_SHARE, err) < 0 ||
         run_refinements(sweep, err) < 0)
         return -1;
-    if (!settings->round && !interrupted())
+    if (!sweep->plan->bench->round && !interrupted())
         add_levels(sweep);
     return 0;
 }

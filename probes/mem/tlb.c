@@ -65,10 +65,10 @@ static void add_points(struct tlb *tlb, const uint64_t *spans, size_t count, dou
             bool on_huge = tlb->has_huge && layout != LAYOUT_SMALL;
             struct chase_config config =
                 plan_chase(plan, on_huge ? &tlb->huge : &tlb->small, shape);
-            config.rewarm_s = plan->settings->round ? SAMPLES * seconds : seconds;
+            config.rewarm_s = plan->bench->round ? SAMPLES * seconds : seconds;
             config.lanes = false;
             struct spec *spec = plan_add_chase(plan, &config, seconds, curve_names[layout]);
-            spec->samples = plan->settings->round ? 1 : SAMPLES;
+            spec->samples = plan->bench->round ? 1 : SAMPLES;
             spec_name_add(spec, "size=%s", format_size_option(spans[i]).s);
             spec_set_axis(spec, curve_names[layout], "size_bytes", (double)spans[i]);
             fields_set_count(spec->params, "size_bytes", spans[i]);
@@ -115,7 +115,7 @@ static void find_grid_plateaus(struct tlb *tlb)
 static uint64_t largest_span(struct tlb *tlb)
 {
     double bytes = fmin((double)(MOST_PAGES * tlb->page_bytes), (double)tlb->plan->size_bytes);
-    if (plan_repeats(tlb->plan))
+    if (bench_repeats(tlb->plan->bench))
         find_grid_plateaus(tlb);
     if (tlb->plateau_count > 2)
         bytes = fmin(bytes, 1.5 * PAST_REACH * tlb->plateaus[1].edge);
@@ -248,7 +248,7 @@ static int run_all(struct tlb *tlb, struct error *err)
     numbers_remove(&summary->metrics, "huge_page_share");
     fields_set_count(summary->params, "size_bytes", tlb->plan->size_bytes);
     plan_warn_if_cut(tlb->plan, summary);
-    if (!tlb->plan->settings->round)
+    if (!tlb->plan->bench->round)
         report_levels(tlb, summary);
     return compare_random_reads(tlb, summary, err);
 }

@@ -67,8 +67,11 @@ void survey_key_number(const struct survey *survey, const struct result *result,
     va_start(args, label_format);
     char *label = alloc_vprintf(label_format, args);
     va_end(args);
-    if (!isnan(survey_value(result, metric)))
+    if (!isnan(quantity_of(result, metric).value)) {
         digest_add_key_number(survey->document, label, result, metric);
+        result_warn_if_wide(document_find(survey->document, result->name),
+                            numbers_find(&result->metrics, metric));
+    }
     free(label);
 }
 
@@ -86,17 +89,14 @@ const struct result *survey_on_threads(struct result_run results, const char *pa
     return found;
 }
 
-double survey_value(const struct result *result, const char *metric)
-{
-    return result ? numbers_value(&result->metrics, metric) : NAN;
-}
-
 double survey_param(const struct result *result, const char *name)
 {
     return result ? fields_real(result->params, name, NAN) : NAN;
 }
 
-struct label survey_times(double ratio)
+struct label survey_value(const struct result *result, const char *metric)
 {
-    return label_printf("%.*f×", ratio < 9.95 ? 1 : 0, ratio);
+    const struct number *number = numbers_find(&result->metrics, metric);
+    return number_available(number) ? format_value(number->value, number->unit)
+                                    : label_printf("n/a");
 }

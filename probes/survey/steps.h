@@ -1,5 +1,6 @@
 /* What a module needs to take part in the survey. A step runs ordinary commands, and then says what
- * their results mean. It may be run several times, so it must choose the same work each time. */
+ * their results mean. It is run once in each round, so it must choose the same work each time.
+ * State a finding only if it holds across the intervals: ask quantity_above or quantity_below. */
 #ifndef MB_PROBES_SURVEY_STEPS_H
 #define MB_PROBES_SURVEY_STEPS_H
 
@@ -7,7 +8,8 @@
 #include "module/module.h"
 #include "result/digest.h"
 
-/* Smaller ratios are within the noise of a short run, or not worth acting on. */
+/* Ratios at which a difference is not worth acting on, is worth it, and is large. */
+#define NEGLIGIBLE 1.05
 #define NOTABLE 1.1
 #define STRIKING 1.5
 
@@ -20,7 +22,7 @@ struct survey {
     bool full;
     double depth; /* the measuring time as a multiple of the default's */
     const struct survey_step *step;
-    double seconds; /* the measuring time of that step, which is running */
+    double seconds; /* the measuring time of that step, which is running, in this round */
 };
 
 /* The survey's options that only some steps take. */
@@ -40,6 +42,10 @@ struct survey_step {
     unsigned takes;
     /* In place of `command`, for a step that fits its commands to the machine. */
     int (*run)(struct survey *survey, struct error *err);
+    /* Optional, and only after rounds: works out what needs all of them, such as the steps of a
+     * curve. The bench's document holds the merged results. */
+    void (*finish)(struct survey *survey);
+    bool once; /* it takes too long to set up again in each round, so it runs after them */
 };
 
 /* Runs a command for this share of the step's time, or with 0 for as long as its work takes. Its
@@ -54,10 +60,9 @@ void survey_key_number(const struct survey *survey, const struct result *result,
 /* Of a sweep over threads whose parameter has this value, the point on the fewest or the most. */
 const struct result *survey_on_threads(struct result_run results, const char *parameter,
                                        const char *value, bool most_threads);
-/* What is missing is NaN, which fails every comparison, so no finding rests on it. */
-double survey_value(const struct result *result, const char *metric);
+/* NaN if it is missing. */
 double survey_param(const struct result *result, const char *name);
-/* "3.7×" */
-struct label survey_times(double ratio);
+/* "156 ns": the central value of a metric. */
+struct label survey_value(const struct result *result, const char *metric);
 
 #endif

@@ -1,4 +1,5 @@
-/* Runs the survey's steps in turn, and keeps track of what each gave. */
+/* Runs the survey's steps in turn, for several rounds, so that the samples of every figure are
+ * spread over the whole survey and its interval includes the machine's drift. */
 #include "probes/survey/survey.h"
 
 #include <math.h>
@@ -12,6 +13,12 @@
 #include "result/set.h"
 
 #define FULL_DEPTH 5
+/* Six rounds are the fewest that give a median its interval. With nine, it leaves out the best
+ * round and the worst. Every round has a cost of setting up, so a short survey has fewer. */
+#define ROUNDS 9
+#define ROUNDS_DEPTH 0.5
+#define FEW_ROUNDS 6
+#define FEW_ROUNDS_DEPTH 0.2
 #define MOST_MEMORY (3 * GIB)
 
 const struct survey_step *survey_step_at(size_t index)
@@ -86,20 +93,61 @@ static double chosen_seconds(const struct survey_settings *settings)
     return seconds;
 }
 
-/* Gives the step's results in a document of their own, and in `err` the reason if it failed. */
-static struct document *run_step(struct survey *survey, const struct survey_step *step,
-                                 struct error *err)
+/* What a step has done so far. */
+struct step_run {
+    const struct survey_step *step;
+    struct document *merged;
+    struct round_state *kept; /* shared by the steps of one module */
+    unsigned whole_rounds;
+    bool failed;
+};
+
+/* Adds one round to the step's results, or with `rounds` 1 runs it whole. Leaves in `err` the
+ * reason if it failed. */
+static void run_step(struct survey *survey, struct step_run *run, unsigned rounds,
+                     struct error *err)
 {
+    const struct survey_step *step = run->step;
+    overall.step_start += overall.step_share;
+    overall.step_share = step->seconds / rounds / chosen_seconds(survey->settings);
+    if (interrupted() || (run->failed && !run->merged->result_count))
+        return;
+    struct round_info round = {run->whole_rounds, rounds, run->merged, run->kept};
     struct document *results = survey->bench->document = document_new(NULL, 0);
     json_object_update(results->machine, survey->document->machine);
+    survey->bench->round = rounds > 1 ? &round : NULL;
     survey->step = step;
-    survey->seconds = step->seconds * survey->depth;
+    survey->seconds = step->seconds * survey->depth / rounds;
     int status =
         step->run ? step->run(survey, err) : survey_command(survey, 1, err, "%s", step->command);
-    if (status < 0 && !interrupted())
+    if (status < 0 && !interrupted() && !run->failed)
         digest_add_skipped(survey->document, step->name, err->message);
+    run->failed |= status < 0;
+    run->whole_rounds += !interrupted();
+    survey->bench->round = NULL;
     survey->bench->document = survey->document;
-    return results;
+    rounds_merge(run->merged, results);
+    document_free(results);
+}
+
+/* What the step's hook adds joins the set of the results before it. */
+static void finish_rounds(struct survey *survey, const struct step_run *run, unsigned rounds)
+{
+    struct document *merged = run->merged;
+    size_t measured = merged->result_count;
+    rounds_finish(merged);
+    if (!run->step->finish || !measured || !run->whole_rounds)
+        return;
+    struct round_info round = {run->whole_rounds, rounds, merged, run->kept};
+    survey->bench->document = merged;
+    survey->bench->round = &round;
+    run->step->finish(survey);
+    survey->bench->round = NULL;
+    survey->bench->document = survey->document;
+    for (size_t i = measured; i < merged->result_count; i++)
+        for (const char *const *key = (const char *[]){"set", "reproduce", NULL}; *key; key++)
+            json_object_set(merged->results[i]->extra, *key,
+                            json_object_get(merged->results[measured - 1]->extra, *key));
 }
 
 /* Moves the results to the survey's document, and frees theirs. */
@@ -118,22 +166,48 @@ static void conclude_step(struct survey *survey, const struct survey_step *step,
     document_free(results);
 }
 
+static size_t choose_steps(const struct survey *survey, struct step_run *runs,
+                           struct round_state *kept)
+{
+    size_t count = 0, index = 0;
+    for (const struct module *const *module = modules; *module; module++) {
+        for (const struct survey_step *step = (*module)->steps; step && step->name; step++)
+            if (!survey->settings->left_out[index++])
+                runs[count++] = (struct step_run){step, document_new(NULL, 0), kept};
+        kept += (*module)->steps != NULL;
+    }
+    return count;
+}
+
 /* Leaves in `err` the reason of the last step that was skipped. */
 static void run_steps(struct survey *survey, struct error *err)
 {
-    const struct survey_step *step;
-    for (size_t i = 0; (step = survey_step_at(i)) && !interrupted(); i++) {
-        if (survey->settings->left_out[i])
-            continue;
-        overall.step_start += overall.step_share;
-        overall.step_share = step->seconds / chosen_seconds(survey->settings);
-        int scratch_fd = -1;
-        survey->bench->kept_scratch_fd = &scratch_fd;
-        conclude_step(survey, step, run_step(survey, step, err));
-        survey->bench->kept_scratch_fd = NULL;
-        if (scratch_fd >= 0)
-            close(scratch_fd);
+    struct step_run runs[MOST_SURVEY_STEPS];
+    struct round_state kept[MOST_SURVEY_STEPS] = {0};
+    size_t count = choose_steps(survey, runs, kept);
+    unsigned rounds = survey->depth >= ROUNDS_DEPTH       ? ROUNDS
+                      : survey->depth >= FEW_ROUNDS_DEPTH ? FEW_ROUNDS
+                                                          : 1;
+    int scratch_fd = -1;
+    survey->bench->kept_scratch_fd = &scratch_fd;
+    for (unsigned round = 0; round < rounds; round++)
+        for (size_t i = 0; i < count; i++)
+            if (!runs[i].step->once)
+                run_step(survey, &runs[i], rounds, err);
+    for (size_t i = 0; i < count && rounds > 1; i++)
+        if (!runs[i].step->once)
+            finish_rounds(survey, &runs[i], rounds);
+    for (size_t i = 0; i < MOST_SURVEY_STEPS; i++)
+        if (kept[i].state)
+            kept[i].release(kept[i].state);
+    for (size_t i = 0; i < count; i++) {
+        if (runs[i].step->once)
+            run_step(survey, &runs[i], 1, err);
+        conclude_step(survey, runs[i].step, runs[i].merged);
     }
+    survey->bench->kept_scratch_fd = NULL;
+    if (scratch_fd >= 0)
+        close(scratch_fd);
 }
 
 static void find_disturbance(struct document *document)
@@ -152,9 +226,9 @@ static void find_disturbance(struct document *document)
     }
     if (!first || 4 * disturbed < count)
         return;
-    digest_add_finding(document, "disturbed", first, metric,
-                       "Other work took CPU time during %zu of these %zu figures, so they show "
-                       "a busy machine. mb doctor may say why.",
+    digest_add_finding(document, "disturbed", first, metric, quantity_exact(0),
+                       "Other work took CPU time while %zu of these %zu figures were measured, so "
+                       "they show a busy machine. Run mb doctor to look for the cause.",
                        disturbed, count);
     /* It goes first, since it qualifies all the others. */
     json_t *findings = json_object_get(document->extra, "findings");

@@ -7,11 +7,11 @@
 #include "harness/meter.h"
 #include "machine/limits.h"
 #include "monitor/procfs.h"
+#include "result/quantity.h"
 
 #define STOLEN_SHARE 0.05
 #define THROTTLED_SHARE 0.01
 #define PREEMPTED_SHARE 0.10
-#define WIDE_SPREAD 0.10
 /* /proc/stat counts in ticks of 10 ms, so one or two may be rounding. */
 #define LEAST_STOLEN_NS 25e6
 #define LEAST_PREEMPTED_NS 2e6
@@ -85,11 +85,7 @@ void noise_warn(const struct noise *noise, const struct job *job, const struct p
         result_warn(result, "shared_cores",
                     "some of the %u threads share a %s, and slow each other", job->worker_count,
                     placement->shares_cpus ? "CPU" : "core");
-    for (size_t i = 0; i < result->metrics.count; i++) {
-        const struct number *number = result->metrics.items[i];
-        if (number->main && number_spread(number) > WIDE_SPREAD)
-            result_warn(result, "wide_interval",
-                        "%s is known only to ±%.0f%%; measure longer, or on a quieter machine",
-                        number->name, 100 * number_spread(number));
-    }
+    for (size_t i = 0; i < result->metrics.count; i++)
+        if (result->metrics.items[i]->main)
+            result_warn_if_wide(result, result->metrics.items[i]);
 }

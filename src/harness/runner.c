@@ -96,7 +96,8 @@ static int start(struct bench *bench, struct run *run, struct error *err)
     job->result = result_for(spec, &run->placement);
     run->team = team_new(job, &run->placement, bench->counters);
     ledger_open(&run->ledger, job, bench->counters, bench->timeline);
-    decide_sampling(run, counter_plan_passes(bench->counters));
+    /* Once the first round has counted every group, a later one takes no samples for their sake. */
+    decide_sampling(run, bench_repeats(bench) ? 1 : counter_plan_passes(bench->counters));
     bench_progress(bench, job->result->name, NAN);
     if (spec->probe->prepare && spec->probe->prepare(job, err) < 0)
         return -1;

@@ -7,7 +7,7 @@
 #include "counters/counters.h"
 #include "harness/probe.h"
 #include "machine/topology.h"
-#include "result/result.h"
+#include "result/rounds.h"
 
 /* What all plans of one command share. */
 struct bench {
@@ -19,9 +19,16 @@ struct bench {
     uint64_t memory_budget; /* plans shrink their default sizes to fit this; 0 for no limit */
     /* Optional: holds a filled scratch file from one plan to the next, and -1 before the first. */
     int *kept_scratch_fd;
+    const struct round_info *round; /* NULL unless the plans are being run in rounds */
     /* Called between timed regions only; may be NULL. `done` is 0 to 1, or NaN when unknown. */
     void (*progress)(const char *what, double done);
 };
+
+/* Is this a round after the first, which need measure only what varies? */
+static inline bool bench_repeats(const struct bench *bench)
+{
+    return bench->round && bench->round->index > 0;
+}
 
 /* Prepares all the specs, takes their samples in turn so that noise falls on each alike, and
  * appends a result for each to the document. All hold their memory at once: to run one after

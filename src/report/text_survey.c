@@ -1,6 +1,8 @@
 /* The one screen that ends a survey: the machine, its key numbers, and the findings. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "report/views.h"
 #include "result/digest.h"
 
@@ -17,29 +19,33 @@ static void print_machine(const struct terminal *terminal, const json_t *machine
                      *hypervisor ? " · " : "", hypervisor);
 }
 
-static void add_key_number(struct table *table, const struct document *document, const json_t *item,
-                           const char *margin)
+static void add_key_number(struct table *table, const char *label, const struct result *result,
+                           const struct number *number)
 {
-    const struct result *result = NULL;
-    const struct number *number = item ? digest_cited(document, item, &result) : NULL;
-    if (!number) {
-        table_cells(table, "", "", "", NULL);
-        return;
-    }
-    table_cell(table, "%s%s", margin, fields_text(item, "label", ""));
-    table_cells(table, terminal_value(number).s, result->warning_count ? "!" : "", NULL);
+    /* A result's wide interval may be that of another of its figures. */
+    bool warned = result->warning_count > (result_warning(result, "wide_interval") != NULL);
+    struct quantity quantity = quantity_of_number(result, number);
+    table_cells(table, label, terminal_value(number).s,
+                number->has_interval ? quantity_format_range(quantity, number->unit).s : "", NULL);
+    if (number_spread(number) > 0.99)
+        table_cell(table, "! too noisy");
+    else if (number_is_wide(result, number))
+        table_cell(table, "! varied by %s", terminal_spread(number).s);
+    else
+        table_cell(table, "%s", warned ? "! see below" : "");
 }
 
-/* In two columns that read downwards. */
 static void print_key_numbers(const struct terminal *terminal, const struct document *document)
 {
-    const json_t *summary = json_object_get(document->extra, "summary");
-    size_t rows = (json_array_size(summary) + 1) / 2;
-    struct table table = {"lrllrl"};
-    table_cells(&table, "", "", "", "", "", "", NULL);
-    for (size_t row = 0; row < rows; row++) {
-        add_key_number(&table, document, json_array_get(summary, row), "");
-        add_key_number(&table, document, json_array_get(summary, rows + row), "  ");
+    struct table table = {"lrll"};
+    table_cells(&table, "", "MEASURED", "95% INTERVAL", "", NULL);
+    size_t index;
+    json_t *item;
+    json_array_foreach (json_object_get(document->extra, "summary"), index, item) {
+        const struct result *result;
+        const struct number *number = digest_cited(document, item, &result);
+        if (number)
+            add_key_number(&table, fields_text(item, "label", ""), result, number);
     }
     table_print(terminal, &table);
 }
@@ -47,11 +53,13 @@ static void print_key_numbers(const struct terminal *terminal, const struct docu
 static void print_storage_folder(const struct terminal *terminal, const struct document *document)
 {
     for (size_t i = 0; i < document->result_count; i++) {
-        const json_t *targets = json_object_get(document->results[i]->params, "targets");
-        const char *folder = json_string_value(json_array_get(targets, 0));
+        const struct result *result = document->results[i];
+        const char *folder =
+            json_string_value(json_array_get(json_object_get(result->params, "targets"), 0));
         if (folder) {
-            terminal_paragraph(terminal, 2, "Storage is that under %s",
-                               strcmp(folder, ".") ? folder : "the current folder");
+            folder = strcmp(folder, ".") ? folder : "the current folder";
+            terminal_paragraph(terminal, 2, "Storage: %s",
+                               fields_text(result->extra, "location", folder));
             return;
         }
     }
@@ -65,8 +73,11 @@ void text_view_survey(const struct terminal *terminal, const struct document *do
     size_t index;
     json_t *item;
     json_array_foreach (json_object_get(document->extra, "findings"), index, item) {
+        bool warned = json_array_size(json_object_get(item, "warnings")) > 0;
+        char *text = alloc_printf("%s%s", fields_text(item, "message", ""), warned ? " (!)" : "");
         fputs(index ? "• " : "\n• ", terminal->out);
-        terminal_wrap(terminal, 2, 2, fields_text(item, "message", ""));
+        terminal_wrap(terminal, 2, 2, text);
+        free(text);
     }
     json_array_foreach (json_object_get(document->extra, "skipped"), index, item) {
         fputs(index ? "" : "\n", terminal->out);

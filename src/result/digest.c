@@ -37,8 +37,23 @@ void digest_add_key_number(struct document *document, const char *label,
     cite(add_item(document, "summary", "label", label), result, metric);
 }
 
+static json_t *warnings_of(const struct result *cited, struct quantity basis)
+{
+    struct result *heir = result_new("", "");
+    result_inherit_warnings(heir, cited);
+    for (unsigned i = 0; i < basis.input_count; i++)
+        result_inherit_warnings(heir, basis.inputs[i]);
+    json_t *warnings = json_array();
+    for (size_t i = 0; i < heir->warning_count; i++)
+        json_array_append_new(warnings,
+                              json_pack("{so so}", "code", json_text(heir->warnings[i].code),
+                                        "message", json_text(heir->warnings[i].message)));
+    result_free(heir);
+    return warnings;
+}
+
 void digest_add_finding(struct document *document, const char *code, const struct result *result,
-                        const char *metric, const char *format, ...)
+                        const char *metric, struct quantity basis, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -47,6 +62,7 @@ void digest_add_finding(struct document *document, const char *code, const struc
     json_t *item = add_item(document, "findings", "code", code);
     fields_set_text(item, "message", message);
     cite(item, result, metric);
+    fields_set(item, "warnings", warnings_of(result, basis));
     free(message);
 }
 

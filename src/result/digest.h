@@ -3,7 +3,7 @@
 #ifndef MB_RESULT_DIGEST_H
 #define MB_RESULT_DIGEST_H
 
-#include "result/result.h"
+#include "result/quantity.h"
 
 /* Gives the document an empty digest, which is what marks it as a survey. */
 void digest_open(struct document *document);
@@ -11,8 +11,10 @@ bool digest_present(const struct document *document);
 
 void digest_add_key_number(struct document *document, const char *label,
                            const struct result *result, const char *metric);
+/* `basis` is the figure that the claim was tested on. The finding inherits its warnings. */
 void digest_add_finding(struct document *document, const char *code, const struct result *result,
-                        const char *metric, const char *format, ...) PRINTF_LIKE(5);
+                        const char *metric, struct quantity basis, const char *format, ...)
+    PRINTF_LIKE(6);
 void digest_add_skipped(struct document *document, const char *step, const char *reason);
 
 /* The number that an item of "summary" or "findings" cites, and its result; or NULL. */

@@ -7,6 +7,13 @@
 #include "base/text.h"
 
 #define WIDE_SPREAD 0.10
+#define WIDE_SPREAD_IN_ROUNDS 0.20
+
+bool number_is_wide(const struct result *result, const struct number *number)
+{
+    bool in_rounds = result && fields_count(result->params, "rounds", 1) > 1;
+    return number_spread(number) > (in_rounds ? WIDE_SPREAD_IN_ROUNDS : WIDE_SPREAD);
+}
 
 struct quantity quantity_between(double value, double low, double high)
 {
@@ -45,7 +52,7 @@ struct quantity quantity_of_number(const struct result *result, const struct num
                                     stats_quantile(number->samples, number->sample_count,
                                                    number->aggregate == AGGREGATE_P10 ? 0.5 : 1));
     quantity.has_interval = number->has_interval;
-    quantity.wide = number->main && number_spread(number) > WIDE_SPREAD;
+    quantity.wide = number->main && number_is_wide(result, number);
     if (number->source == SOURCE_ESTIMATED || number->source == SOURCE_SIMULATED)
         quantity.modelled = number;
     quantity_add_input(&quantity, result);
@@ -141,7 +148,7 @@ void result_inherit_warnings(struct result *heir, const struct result *from)
 
 void result_warn_if_wide(struct result *result, const struct number *number)
 {
-    if (number_spread(number) > WIDE_SPREAD)
+    if (number_is_wide(result, number))
         result_warn(result, "wide_interval",
                     "%s is known only to ±%.0f%%; measure longer, or on a quieter machine",
                     number->name, 100 * number_spread(number));
@@ -184,5 +191,11 @@ struct label quantity_format_ratio(struct quantity ratio)
 struct label quantity_format_range(struct quantity quantity, const char *unit)
 {
     struct label low = format_value(quantity.low, unit), high = format_value(quantity.high, unit);
-    return strcmp(low.s, high.s) ? label_printf("%s to %s", low.s, high.s) : low;
+    if (!strcmp(low.s, high.s))
+        return low;
+    char *low_unit = strchr(low.s, ' ');
+    const char *high_unit = strchr(high.s, ' ');
+    if (low_unit && high_unit && !strcmp(low_unit, high_unit))
+        *low_unit = '\0';
+    return label_printf("%s to %s", low.s, high.s);
 }

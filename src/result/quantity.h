@@ -54,13 +54,16 @@ struct number *quantity_store(struct result *result, struct numbers *numbers,
 
 /* "3.7× (3.6 to 3.8)"; only "3.7×" if both ends round to that. */
 struct label quantity_format_ratio(struct quantity ratio);
-/* "3 MiB to 6 MiB" in a metric's unit; only the value if both ends print alike. */
+/* "3 to 6 MiB" in a metric's unit; only the value if both ends print alike. */
 struct label quantity_format_range(struct quantity quantity, const char *unit);
 
 /* Copies the warnings of `from`, except wide_interval, which describes one figure of that result.
  */
 void result_inherit_warnings(struct result *heir, const struct result *from);
-/* Adds the warning wide_interval if the number's interval is wider than ±10%. */
+/* Is its interval wider than ±10%? For a result that was measured in rounds the limit is ±20%,
+ * since that interval also holds the drift that samples taken back to back cannot see. */
+bool number_is_wide(const struct result *result, const struct number *number);
+/* Adds the warning wide_interval if so. */
 void result_warn_if_wide(struct result *result, const struct number *number);
 
 #endif

@@ -5,10 +5,17 @@
 
 #include "result/result.h"
 
+/* What a probe's plans keep from one round to the next. All zeros until they keep something. */
+struct round_state {
+    void *state;
+    void (*release)(void *state);
+};
+
 /* Tells a plan which round it is running in. */
-struct round {
+struct round_info {
     unsigned index, count;
     const struct document *earlier; /* the merged results of its earlier rounds */
+    struct round_state *kept;
 };
 
 /* Moves the results of one round into `merged`, joining those of the same name, and leaves `round`

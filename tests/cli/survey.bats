@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # the dollar signs in single quotes are jq's
+# shellcheck disable=SC2030,SC2031,SC2154 # each test has its own JSON, and run sets stderr
 load helpers
 
 @test "a survey runs every step, cites its figures, leaves no file, and shows as one screen" {
@@ -23,6 +24,37 @@ load helpers
     while read -ra words; do
         mb "${words[@]:1}" --dry-run -q
     done < <(jq -r '[.results[].reproduce] | unique[]' "$JSON")
+}
+
+@test "a survey takes one sample of each figure in every round, and its intervals span them" {
+    mb_json survey -t 1.6 --only locks,storage --dir "$BATS_TEST_TMPDIR"
+    holds '(.results | map({(.name): .}) | add) as $results | (.summary | length) >= 4
+        and all(.summary[]; . as $item | $results[.result] | .params.rounds == 6
+            and (.metrics[$item.metric] | (.samples | length) == 6 and .ci95 == (.samples | [min, max])))'
+    holds 'all(.results[] | select(.probe == "io"); .metrics.ios.value == (.histograms[0].columns[1].values | add)
+        and .metrics.latency_p9999_ns.aggregate == "pooled")'
+}
+
+@test "in rounds, the levels and the TLB's steps are read from the merged curves" {
+    need_memory_cgroup
+    JSON=$BATS_TEST_TMPDIR/curves.json
+    in_memory_limit 200M "$MB" survey -t 1.1 --only caches,tlb -q -o "$JSON"
+    check_schema "$JSON"
+    holds '[.results[].axis | select(.sweep == "mem/sweep") | .value] | . == unique and .[0] == 4096'
+    holds '.results[0].set as $set | any(.results[]; .name == "mem/level/L1" and .set == $set
+        and .params.rounds == 6 and .reproduce == "mb mem --sweep")'
+    holds '.results[-1] | .name == "mem/tlb" and (.metrics | has("reach_bytes"))
+        and (.metrics.small_latency_ns.samples | length) >= 6'
+}
+
+@test "the screen spells out the warnings of its figures" {
+    mb_json survey -t 0.1 --only locks
+    jq '.summary[0].result as $name | .findings = [] | .results |= map(.warnings = [])
+        | (.results[] | select(.name == $name)) |= (.warnings = [{code: "preempted", message: "a backup ran"}]
+            | .metrics.latency_ns += {value: 100, ci95: [78, 122]})' "$JSON" >"$BATS_TEST_TMPDIR/warned.json"
+    run -0 --separate-stderr mb report "$BATS_TEST_TMPDIR/warned.json"
+    says "$output" "78.0 to 122 ns" "! varied by ±22%"
+    says "$stderr" "! Mutex, " ": a backup ran (preempted)"
 }
 
 @test "on one CPU, what needs two is skipped with the reason" {
