@@ -150,6 +150,7 @@ static int start_gzip(struct input *input, struct error *err)
     gzip->stream.next_in = memcpy(gzip->packed, input->window.data, input->window.size);
     gzip->stream.avail_in = (unsigned)input->window.size;
     input->window.size = 0;
+    input->saw_return = input->saw_nul = false;
     if (inflateInit2(&gzip->stream, MAX_WBITS + 16) != Z_OK)
         return error_set(err, ERR_MACHINE, "out of memory");
     return 0;
@@ -179,6 +180,8 @@ int input_need(struct input *input, size_t bytes, struct error *err)
         if (got < 0)
             return -1;
         window->size += (size_t)got;
+        input->saw_return = input->saw_return || memchr(into, '\r', (size_t)got);
+        input->saw_nul = input->saw_nul || memchr(into, '\0', (size_t)got);
         if (decodes && decode(input, err) < 0)
             return -1;
         bool starts_gzip = !input->never_gzip && input_starts_with(input, MAGIC("\x1f\x8b"));
@@ -233,8 +236,13 @@ int input_start_text(struct input *input, struct error *err)
 }
 
 /* The offset of the first CR or LF from `at`, or else the window's size. */
-static size_t find_line_end(const struct input_window *window, size_t at)
+static size_t find_line_end(const struct input *input, size_t at)
 {
+    const struct input_window *window = &input->window;
+    if (!input->saw_return) {
+        const char *feed = memchr(window->data + at, '\n', window->size - at);
+        return feed ? (size_t)(feed - window->data) : window->size;
+    }
     for (size_t block; at < window->size; at += block) {
         const char *start = window->data + at;
         block = window->size - at < SEARCH_BYTES ? window->size - at : SEARCH_BYTES;
@@ -251,13 +259,13 @@ int input_line(struct input *input, size_t offset, size_t limit, struct input_li
 {
     const struct input_window *window = &input->window;
     size_t end = offset;
-    while ((end = find_line_end(window, end)) == window->size && !input->ended &&
+    while ((end = find_line_end(input, end)) == window->size && !input->ended &&
            end - offset <= limit)
         if (input_need(input, end + 1, err) < 0)
             return -1;
     size_t ending = end < window->size;
     if (ending && window->data[end] == '\r') {
-        if (input_need(input, end + 2, err) < 0)
+        if (end + 2 > window->size && input_need(input, end + 2, err) < 0)
             return -1;
         ending += end + 1 < window->size && window->data[end + 1] == '\n';
     }

@@ -34,8 +34,9 @@ struct input {
     bool may_be_cut; /* a gzip stream or a character that stops short is no error */
 
     struct input_window window;
-    bool ended;     /* nothing follows the window */
-    bool cut_short; /* it ended inside a gzip stream or a character */
+    bool ended;               /* nothing follows the window */
+    bool cut_short;           /* it ended inside a gzip stream or a character */
+    bool saw_return, saw_nul; /* until such a byte has come, no line need be searched for one */
     enum encoding encoding;
     struct gzip *gzip; /* NULL for a plain file */
     struct input_window undecoded;

@@ -2,6 +2,7 @@
  * at its delimiters, which is several times as fast and keeps the inch in 5" disk. */
 #include "data/records.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,17 +70,17 @@ static int next_line(struct records *records, struct input_line *line, struct er
     int status = input_line(records->text, records->place.offset, RECORD_BYTES_LIMIT, line, err);
     if (status <= 0)
         return status;
-    records->place.offset += line->length + line->ending;
     records->place.lines++;
-    if (memchr(line->text, '\0', line->length))
+    if (records->text->saw_nul && memchr(line->text, '\0', line->length))
         return error_set(err, ERR_INPUT,
                          "line %" PRIu64 " has a NUL byte, so this is not text; raw 64-bit keys "
                          "need a file name that ends in .u64",
                          records->place.lines);
+    records->place.offset += line->length + line->ending;
     return line->length > RECORD_BYTES_LIMIT ? refuse_length(records, err) : 1;
 }
 
-static void add_field(struct records *records, const char *text, size_t length)
+static inline void add_field(struct records *records, const char *text, size_t length)
 {
     if (records->count > RECORD_FIELDS_LIMIT)
         return;
@@ -88,6 +89,22 @@ static void add_field(struct records *records, const char *text, size_t length)
         records->fields = alloc_resize(records->fields, records->capacity, sizeof(struct field));
     }
     records->fields[records->count++] = (struct field){text, length};
+}
+
+/* Most fields end within eight bytes, which are tested at once in less time than a call takes. */
+static inline const char *find_delimiter(const char *at, const char *end, char delimiter)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t word;
+    if (end - at >= (ptrdiff_t)sizeof word) {
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word) ^ (ones * (unsigned char)delimiter);
+        uint64_t zeros = (word - ones) & ~word & (ones << 7);
+        return zeros ? at + __builtin_ctzll(zeros) / 8 : memchr(at, delimiter, (size_t)(end - at));
+    }
+    while (at < end && *at != delimiter)
+        at++;
+    return at < end ? at : NULL;
 }
 
 /* False if libcsv is needed, as for a field that starts with a quote. */
@@ -102,7 +119,7 @@ static bool split_plain(struct records *records, struct input_line line)
             at++;
         if (dialect.quotes && at < end && *at == '"')
             return false;
-        const char *delimiter = at < end ? memchr(at, dialect.delimiter, (size_t)(end - at)) : NULL;
+        const char *delimiter = find_delimiter(at, end, dialect.delimiter);
         const char *stop = delimiter ? delimiter : end;
         while (dialect.spaced && stop > at && stop[-1] == ' ')
             stop--;
@@ -131,7 +148,8 @@ static void take_field(void *text, size_t length, void *context)
     struct records *records = context;
     struct error ignored;
     const char *value = text ? text : "";
-    for (char *nul = text; nul && (nul = memchr(nul, 0, length - (size_t)(nul - value)));)
+    for (char *nul = text;
+         records->fed_nul && nul && (nul = memchr(nul, 0, length - (size_t)(nul - value)));)
         *nul = '"';
     if (text && length == 0 && records->dialect.marks_empty_text) {
         value = FIELD_EMPTY_TEXT;
@@ -167,6 +185,7 @@ static bool feed_line(struct records *records, struct input_line line, bool back
     const char *at = line.text, *end = at + line.length + line.ending, *mark;
     while (backslashes && (mark = memchr(at, '\\', (size_t)(end - at))) && mark + 1 < end) {
         bool is_quote = mark[1] == '"', is_pair = mark[1] == '\\';
+        records->fed_nul |= is_quote;
         size_t kept = is_quote ? 0 : is_pair && !records->dialect.backslashes ? 2 : 1;
         if (!feed(records, at, (size_t)(mark - at) + kept) || !feed(records, "", is_quote))
             return false;
@@ -206,18 +225,18 @@ static int parse_quoted(struct records *records, struct input_line line, bool ba
 }
 
 /* What is valid by RFC 4180, such as "C:\", is read so. Only a record that is not is read again. */
-static int parse_either_way(struct records *records, struct text_place start,
-                            struct input_line line, struct error *err)
+static int parse_either_way(struct records *records, size_t start, struct input_line line,
+                            struct error *err)
 {
     if (parse_quoted(records, line, records->dialect.backslashes, err) == 0)
         return 0;
-    if (records->dialect.backslashes || !memmem(records->text->window.data + start.offset,
-                                                records->place.offset - start.offset, "\\\"", 2))
+    if (records->dialect.backslashes ||
+        !memmem(records->text->window.data + start, records->place.offset - start, "\\\"", 2))
         return -1;
     struct error ignored;
     csv_free(&records->parser);
     start_parser(records);
-    records->place = start;
+    records->place = (struct text_place){start, records->line - 1};
     if (next_line(records, &line, &ignored) <= 0 || parse_quoted(records, line, true, &ignored) < 0)
         return -1;
     if (!records->backslash_line)
@@ -232,8 +251,8 @@ int records_next(struct records *records, struct error *err)
         input_consume(records->text, records->place.offset);
         records->place.offset = 0;
     }
-    struct text_place start = records->place;
-    records->line = start.lines + 1;
+    size_t start = records->place.offset;
+    records->line = records->place.lines + 1;
     int status = next_line(records, &line, err);
     if (status <= 0)
         return status;

@@ -49,7 +49,7 @@ struct records {
     /* The reader's own. */
     struct input *text;
     struct dialect dialect;
-    bool row_ended, out_of_memory;
+    bool fed_nul, row_ended, out_of_memory;
     struct csv_parser parser;
     struct buffer unquoted;
     size_t capacity;

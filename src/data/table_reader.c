@@ -167,7 +167,8 @@ static bool repeats_header(const struct table_reader *reader)
         struct field field = reader->rows.fields[i];
         if (i == 0 && field.length >= 3 && memcmp(field.text, "\xef\xbb\xbf", 3) == 0)
             field = (struct field){field.text + 3, field.length - 3};
-        if (strncmp(reader->header[i], field.text, field.length) != 0 ||
+        if ((field.length > 0 && field.text[0] != reader->header[i][0]) ||
+            strncmp(reader->header[i], field.text, field.length) != 0 ||
             reader->header[i][field.length])
             return false;
     }

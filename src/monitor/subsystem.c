@@ -106,7 +106,7 @@ _Static_assert(COUNT_OF(memory) <= SUBSYSTEM_FIELD_LIMIT, "memory has the most f
 int subsystem_named(const char *name)
 {
     for (int i = 0; i < SUBSYSTEM_COUNT; i++)
-        if (strcmp(subsystems[i].name, name) == 0)
+        if (subsystems[i].name[0] == name[0] && strcmp(subsystems[i].name, name) == 0)
             return i;
     return -1;
 }

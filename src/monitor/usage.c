@@ -28,10 +28,11 @@ static bool ticks_are_believable(const struct device *cpu, double seconds)
 {
     double idle = cpu->fields[TICKS_IDLE].amount, all = 0;
     idle += isnan(cpu->fields[TICKS_IOWAIT].amount) ? 0 : cpu->fields[TICKS_IOWAIT].amount;
+    if (idle != 0)
+        return !(idle < 0);
     for (int i = 0; i < TICKS_GUEST; i++)
         all += fmax(0, cpu->fields[i].amount);
-    bool far_too_few = all > 0 && seconds >= SHORTEST_JUDGED_S && all < TICKS_PER_S * seconds / 4;
-    return !(idle < 0 || (idle == 0 && far_too_few));
+    return all == 0 || seconds < SHORTEST_JUDGED_S || all >= TICKS_PER_S * seconds / 4;
 }
 
 /* False for a gap. One counter that was reset puts the device's others in doubt too. */
