@@ -32,8 +32,7 @@ struct stat_options {
     const char *itemise; /* --per-cpu, --per-process or NULL */
 };
 
-static const struct argp_option option_table[] = {
-    {.doc = "Breaking the counts down:", .group = 5},
+static const struct argp_option breakdown_table[] = {
     {"interval-print", 'I', "TIME", 0,
      "Print the counts this often, such as 1s. A bare number is milliseconds, as in perf stat"},
     {"per-cpu", KEY_PER_CPU, NULL, 0, "Count each CPU apart, with -a, -C or --cgroup"},
@@ -109,6 +108,25 @@ static double parse_interval(const char *text)
     return ms / 1000;
 }
 
+static error_t parse_breakdown(int key, char *arg, struct argp_state *state)
+{
+    struct stat_options *options = state->input;
+    switch (key) {
+    case 'I':
+        options->interval_s = parse_interval(arg);
+        return 0;
+    case KEY_PER_CPU:
+    case KEY_PER_PROCESS:
+        cli_exclusive(&options->itemise, key == KEY_PER_CPU ? "--per-cpu" : "--per-process");
+        options->target.by_process = key == KEY_PER_PROCESS;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp breakdown_argp = {breakdown_table, parse_breakdown};
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
     struct stat_options *options = state->input;
@@ -117,14 +135,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         state->child_inputs[0] = &options->meter;
         state->child_inputs[1] = &options->sampling;
         state->child_inputs[2] = &options->target;
-        return 0;
-    case 'I':
-        options->interval_s = parse_interval(arg);
-        return 0;
-    case KEY_PER_CPU:
-    case KEY_PER_PROCESS:
-        cli_exclusive(&options->itemise, key == KEY_PER_CPU ? "--per-cpu" : "--per-process");
-        options->target.by_process = key == KEY_PER_PROCESS;
+        state->child_inputs[3] = options;
         return 0;
     case ARGP_KEY_ARG:
         options->command = &state->argv[state->next - 1];
@@ -139,9 +150,10 @@ static const struct argp_child children[] = {
     {&meter_argp, 0, "Counting:", 10},
     {&recording_argp, 0, "The system summary:", 20},
     {&target_argp, 0, "Targets, counted until they end, COMMAND ends, -t passes or Ctrl-C:", 1},
+    {&breakdown_argp, 0, "Breaking the counts down:", 5},
     {0}};
 static const struct argp stat_argp = {
-    option_table, parse_option, "[--] COMMAND [ARGUMENT...]\nTARGET [-- COMMAND...]",
+    NULL, parse_option, "[--] COMMAND [ARGUMENT...]\nTARGET [-- COMMAND...]",
     "Times a command and its children, or a server that is already running, and counts what they "
     "did.\vThe command keeps its input, output and exit status, and the report goes to stderr. "
     "-o FILE saves the JSON apart from the command's output. --json and --format print the report "

@@ -134,6 +134,21 @@ void cgroup_folder_processes(const char *folder, struct process_table *table)
     visit_folders(folder, add_members, table);
 }
 
+static void note_member(const char *folder, void *populated)
+{
+    *(bool *)populated = *(bool *)populated || file_u64(&(uint64_t){0}, "%s/cgroup.procs", folder);
+}
+
+bool cgroup_folder_is_empty(const char *folder)
+{
+    uint64_t populated;
+    if (file_keyed_u64(&populated, "populated", "%s/cgroup.events", folder))
+        return !populated;
+    bool any = false;
+    visit_folders(folder, note_member, &any);
+    return !any;
+}
+
 /* Version 1 keeps the account in the cgroup of the same name under another controller. */
 static bool read_cpuacct(const char *folder, uint64_t *user, uint64_t *sys)
 {

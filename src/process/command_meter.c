@@ -279,11 +279,14 @@ static void add_target_sample(struct command_meter *meter, struct attachment *at
     attachment_report_traffic(attachment, true, &result->counters);
 }
 
-/* Returns false if the target ended first. */
-static bool await_end(struct command_meter *meter, struct attachment *attachment,
-                      const struct command_run *until, pid_t timer)
+/* Returns false if the target ended first. An empty cgroup may fill again, so that ends only a run
+ * which has no other limit. */
+static bool await_end(struct command_meter *meter, const struct target *target,
+                      struct attachment *attachment, const struct command_run *until, pid_t timer)
 {
-    while (attachment_look(attachment)) {
+    for (unsigned looks = 0; attachment_look(attachment); looks++) {
+        if (!timer && !until->deadline_ns && looks % 10 == 0 && target_is_empty(target))
+            return true;
         if (interrupted() || is_overdue(until) || (timer && process_has_ended(timer)))
             return true;
         uint64_t next_ns = attend(meter, until, attachment, NULL);
@@ -302,6 +305,10 @@ static void warn_of_early_end(const struct target *target, const struct command_
         result_warn(result, "target_ended", "%s after %s; the counts cover that time",
                     target->kind == TARGET_CGROUP ? "the cgroup was removed" : "the target ended",
                     format_ns(time_s * NS_PER_S).s);
+    if (running && target_is_empty(target))
+        result_warn(result, "target_ended",
+                    "the cgroup had no process left when counting ended; the counts cover any "
+                    "that it had before");
     for (size_t i = 0; running && i < target->choice.pids.count; i++)
         if (target->processes.items[i].ended)
             result_warn(result, "target_ended",
@@ -323,7 +330,7 @@ static int watch_attached(struct command_meter *meter, struct target *target,
         stop_observer(until);
         return -1;
     }
-    bool running = await_end(meter, attachment, until, timer);
+    bool running = await_end(meter, target, attachment, until, timer);
     double time_s = (double)(clock_ns() - start_ns) / NS_PER_S;
     collect(meter, until, attachment, NULL);
     add_target_sample(meter, attachment, time_s);

@@ -192,6 +192,11 @@ bool target_has_ended(struct target *target)
     return running == 0;
 }
 
+bool target_is_empty(const struct target *target)
+{
+    return target->kind == TARGET_CGROUP && cgroup_folder_is_empty(target->cgroup_folder);
+}
+
 static void describe_processes(const struct target *target, struct result *result)
 {
     const struct target_choice *choice = &target->choice;

@@ -50,6 +50,8 @@ void target_threads(const struct target *target, struct id_list *threads);
 /* True once all of its processes have ended, or its cgroup is removed. Each call refreshes a few of
  * the processes, so it is cheap enough for every 10 ms. */
 bool target_has_ended(struct target *target);
+/* Is it a cgroup that has no process at the moment? It may get one again. */
+bool target_is_empty(const struct target *target);
 /* Sets the result's params, and warns of what the target leaves out. */
 void target_describe(const struct target *target, struct result *result);
 

@@ -111,7 +111,7 @@ void text_events(const struct terminal *terminal, const json_t *listing)
     }
     print_unavailable(terminal, json_object_get(listing, "unavailable"));
     fputc('\n', terminal->out);
-    terminal_heading(terminal, "Events, for --events");
+    terminal_heading(terminal, "Events that --events takes");
     print_events(terminal, listing);
     if (json_object_get(listing, "libpfm"))
         print_libpfm(terminal, json_object_get(listing, "libpfm"));

@@ -124,6 +124,16 @@ GO=(sh -c 'touch go; until [ -e done ]; do sleep 0.01; done')
     holds '.results[0].warnings | any(.code == "target_ended")'
 }
 
+@test "a cgroup that is empty says so, and ends a count that has no other limit" {
+    new_cgroup cgroup2
+    start in_cgroup "$GROUP" "$WORK" touch ready await go faults 3000
+    await_file ready
+    timeout 60 "$MB" stat -I 20 --cgroup "$GROUP" -o out.json 2>&1 | { read -r && touch go && cat; }
+    holds '.interrupted != true and .results[0].counters.page_faults.value >= 3000' out.json
+    run mb stat --cgroup "$GROUP" -t 0.05
+    says "$output" "no process"
+}
+
 @test "a version 1 cgroup without the perf_event controller is counted through its processes" {
     new_cgroup cgroup cpuacct
     refuses "no process" stat --cgroup "$GROUP" -t 1
