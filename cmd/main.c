@@ -134,7 +134,7 @@ int main(int argc, char **argv)
     /* Past ulimit -f a write then fails with a message. Children would inherit SIG_IGN. */
     signal(SIGXFSZ, on_file_size_limit);
     atexit(check_stdout);
-    file_knowledge = (struct file_knowledge){storage_why_precious, output_is_partial};
+    file_knowledge = (struct file_knowledge){storage_why_protected, output_is_partial};
     int code = dispatch(argc, argv);
     file_list_kept(tell_of_kept);
     interrupt_reraise();

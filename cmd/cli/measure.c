@@ -16,8 +16,8 @@
 static void print_placement(const struct placement *placement)
 {
     for (unsigned i = 0; i < placement->count; i++) {
-        char *nodes = format_id_list(&placement->seats[i].nodes);
-        printf("thread %u: CPU %u%s%s\n", i, placement->seats[i].cpu,
+        char *nodes = format_id_list(&placement->bindings[i].nodes);
+        printf("thread %u: CPU %u%s%s\n", i, placement->bindings[i].cpu,
                *nodes ? ", memory on node " : "", nodes);
         free(nodes);
     }

@@ -114,7 +114,7 @@ static int place_memory(const struct worker *w, struct error *err)
 {
     const struct kernel_config *config = w->job->config;
     const struct workspace *workspace = config->workspace;
-    const struct id_list *named = &w->seat->nodes;
+    const struct id_list *named = &w->binding->nodes;
     uint64_t key_bytes = config->expected.rows * sizeof *config->keys;
     if (named->count > 0) {
         if (bind_share(w, workspace->scratch.base, job_scratch_bytes(w->job), named, err) < 0 ||
@@ -122,7 +122,7 @@ static int place_memory(const struct worker *w, struct error *err)
             return -1;
         return bind_share(w, config->keys, key_bytes, named, err);
     }
-    const struct cpu_place *cpu = topology_cpu(w->job->topology, w->seat->cpu);
+    const struct cpu_place *cpu = topology_cpu(w->job->topology, w->binding->cpu);
     if (w->job->topology->node_count > 1 && cpu && cpu->node >= 0 && !has_memory_policy()) {
         unsigned local = (unsigned)cpu->node;
         struct error unasked; /* where that node is not allowed, the keys stay where they are */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "harness/usable.h"
 #include "machine/limits.h"
 #include "probes/groupby/contest.h"
 
@@ -63,16 +64,6 @@ static struct point resolved(const struct groupby_settings *given,
     return point;
 }
 
-static unsigned most_threads(const struct topology *topology, const struct run_options *options)
-{
-    struct id_list cpus = {0};
-    struct error ignored; /* the placement reports a bad list */
-    if (options->cpus)
-        parse_id_list(options->cpus, &cpus, &ignored);
-    free(cpus.ids);
-    return placement_thread_count(options, cpus.count ? cpus.count : topology->allowed_cores);
-}
-
 /* Steps by a factor from `first`, and ends at `last` itself. */
 static size_t steps(uint64_t first, uint64_t last, uint64_t factor, uint64_t values[MOST_POINTS])
 {
@@ -90,8 +81,11 @@ static size_t sweep_values(const struct point *base, const struct topology *topo
         return steps(16, base->settings.shape.rows, 4, values);
     if (sweeps(&base->settings, GROUPBY_SWEEP_PARTITIONS))
         return steps(FEWEST_SWEPT_PARTITIONS, GROUPBY_MOST_PARTITIONS, 2, values);
-    if (sweeps(&base->settings, GROUPBY_SWEEP_THREADS))
-        return steps(1, most_threads(topology, &base->options), 2, values);
+    unsigned most;
+    struct error checked; /* by groupby_check */
+    if (sweeps(&base->settings, GROUPBY_SWEEP_THREADS) &&
+        usable_sweep_limit(topology, &base->options, &most, &checked) == 0)
+        return steps(1, most, 2, values);
     return steps(0, 0, 0, values);
 }
 
@@ -145,9 +139,10 @@ int groupby_check(const struct bench *bench, const struct run_options *options,
 {
     struct point base = resolved(settings, options);
     struct placement placement;
-    unsigned threads = sweeps(settings, GROUPBY_SWEEP_THREADS)
-                           ? most_threads(&bench->topology, options)
-                           : placement_thread_count(options, 1);
+    unsigned threads = placement_thread_count(options, 1);
+    if (sweeps(settings, GROUPBY_SWEEP_THREADS) &&
+        usable_sweep_limit(&bench->topology, options, &threads, err) < 0)
+        return -1;
     if (placement_plan(&bench->topology, options, threads, &placement, err) < 0)
         return -1;
     placement_free(&placement);

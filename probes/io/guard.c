@@ -116,7 +116,7 @@ static int guard_output(const struct io_settings *settings, struct output output
     if (path_overlaps(settings->replay_path, &status))
         return error_set(err, ERR_INPUT, "%s %s would replace the dump; choose another name",
                          output.option, output.path);
-    char *reason = storage_why_precious(output.path);
+    char *reason = storage_why_protected(output.path);
     if (!reason)
         return 0;
     error_record(err, ERR_INPUT, "%s will not replace %s: %s; choose another name", output.option,

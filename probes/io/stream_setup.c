@@ -50,7 +50,7 @@ static int make_requests(struct stream *stream, struct error *err)
     struct queue *queue = &stream->queue;
     struct region_request memory = {.bytes = workload_thread_bytes(workload),
                                     .pages = workload->pages,
-                                    .nodes = &w->seat->nodes};
+                                    .nodes = &w->binding->nodes};
     if (region_alloc(&stream->buffers, memory, err) < 0)
         return -1;
     char *buffers = stream->buffers.base;

@@ -6,7 +6,6 @@
 #include "cmd/cli/files.h"
 #include "cmd/cli/measure.h"
 #include "cmd/cli/table.h"
-#include "machine/storage_output.h"
 #include "probes/join/join.h"
 #include "probes/kernels/view.h"
 
@@ -202,7 +201,7 @@ static void check_run_options(const struct options *o)
 static int check_plan(const struct bench *bench, void *settings, struct error *err)
 {
     const struct options *o = settings;
-    if (o->dump_path && storage_check_output(o->dump_path, err) < 0)
+    if (o->dump_path && file_check_writable(o->dump_path, err) < 0)
         return -1;
     return join_check(bench, &o->measure.run, &o->settings, err);
 }

@@ -145,7 +145,7 @@ static int attach(struct worker *w, struct error *err)
     struct join_state *state = w->job->state;
     struct join_thread *thread = w->state = alloc_isolated(1, sizeof *thread);
     struct region_request request = {thread_bytes(config, &state->source),
-                                     w->job->spec->options.pages, &w->seat->nodes};
+                                     w->job->spec->options.pages, &w->binding->nodes};
     if (region_alloc(&thread->memory, request, err) < 0)
         return -1;
     thread->joiner =

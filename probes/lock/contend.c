@@ -47,7 +47,7 @@ static int contend_attach(struct worker *w, struct error *err)
                            .shared = &contest->shared,
                            .own_count = &contest->own_counts[w->index * contest->count_pitch],
                            .rng = rng_seeded(w->job->spec->options.seed, w->index),
-                           .threads_on_cpu = w->seat->threads_on_cpu,
+                           .threads_on_cpu = w->binding->threads_on_cpu,
                            .work = 1};
     return 0;
 }

@@ -28,7 +28,7 @@ int arena_claim(struct arena *arena, unsigned index, const struct worker *w, str
     if (part->region.base)
         return 0;
     struct region_request request = arena->request;
-    request.nodes = &w->seat->nodes;
+    request.nodes = &w->binding->nodes;
     if (region_alloc(&part->region, request, err) < 0)
         return -1;
     region_touch(&part->region, 0, part->region.bytes);

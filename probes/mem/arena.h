@@ -34,7 +34,7 @@ struct arena {
 void arena_init(struct arena *arena, unsigned count, struct region_request request);
 void arena_free(struct arena *arena);
 
-/* The first claim maps the part and touches it from this thread, on the nodes of its seat if it
+/* The first claim maps the part and touches it from this thread, on the nodes of its binding if it
  * names any, and then asks the kernel where every page went. */
 int arena_claim(struct arena *arena, unsigned index, const struct worker *w, struct error *err);
 

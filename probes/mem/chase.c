@@ -180,7 +180,7 @@ static void warm_caches(const struct worker *w, struct chaser *chaser)
 {
     const struct chase_config *config = chaser->config;
     /* Threads on one CPU fill the same caches, so each does its part. */
-    uint64_t wanted = warming_loads(w->job->topology, &config->shape) / w->seat->threads_on_cpu;
+    uint64_t wanted = warming_loads(w->job->topology, &config->shape) / w->binding->threads_on_cpu;
     uint64_t start = clock_ns();
     void *cursors[MEM_MAX_CHAINS];
     take_cursors(chaser, cursors);
@@ -254,7 +254,7 @@ static void chase_reset(struct worker *w)
         warm_caches(w, chaser);
     chaser->warm = true;
     /* On a crowded CPU this would take longer than the samples. */
-    if (chaser->ghz == 0 || w->seat->threads_on_cpu <= CROWDED_THREADS)
+    if (chaser->ghz == 0 || w->binding->threads_on_cpu <= CROWDED_THREADS)
         measure_clock_rate(chaser);
 }
 

@@ -120,14 +120,14 @@ static int admit_on_nodes(const struct placement *placement, struct region_reque
                           unsigned count, struct error *err)
 {
     for (unsigned i = 0; i < placement->count; i++) {
-        request.nodes = &placement->seats[i].nodes;
-        if (count == 1 && !same_nodes(request.nodes, &placement->seats[0].nodes))
+        request.nodes = &placement->bindings[i].nodes;
+        if (count == 1 && !same_nodes(request.nodes, &placement->bindings[0].nodes))
             return error_set(err, ERR_INPUT,
                              "the threads share one region, but --affinity gives them different "
                              "memory nodes; add --local");
         unsigned earlier = 0, together = 0;
         for (unsigned k = 0; request.nodes->count > 0 && k < placement->count && !earlier; k++) {
-            bool same = same_nodes(request.nodes, &placement->seats[k].nodes);
+            bool same = same_nodes(request.nodes, &placement->bindings[k].nodes);
             earlier += same && k < i;
             together += same;
         }
@@ -184,7 +184,7 @@ static struct chase_cpus cpus_to_rotate(const struct plan *plan)
     if (plan->threads == 1 && !plan->options.affinity &&
         placement_plan(plan->topology, &plan->options, 1, &placement, &ignored) == 0 &&
         usable_find(plan->topology, &plan->options, &usable, &ignored) == 0) {
-        const struct cpu_place *own = topology_cpu(plan->topology, placement.seats[0].cpu);
+        const struct cpu_place *own = topology_cpu(plan->topology, placement.bindings[0].cpu);
         cpus.ids[cpus.count++] = own->id;
         for (unsigned i = 0; i < usable.count && cpus.count < CHASE_CPUS; i++)
             if (usable_leads_core(&usable, i) && peers_match(plan->topology, own, &usable.cpus[i]))
@@ -234,7 +234,7 @@ static unsigned cpus_used(const struct plan *plan, unsigned threads)
     if (placement_plan(plan->topology, &plan->options, threads, &placement, &ignored) == 0)
         for (unsigned i = 0; placement.shares_cpus && i < threads; i++) {
             unsigned first = 0;
-            while (placement.seats[first].cpu != placement.seats[i].cpu)
+            while (placement.bindings[first].cpu != placement.bindings[i].cpu)
                 first++;
             cpus -= first < i;
         }

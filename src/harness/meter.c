@@ -88,7 +88,7 @@ bool worker_reached_check(struct worker *w, uint64_t now_ns)
 static uint64_t start_of_duration(struct worker *w, const struct assignment *assignment)
 {
     uint64_t first_ns = 0;
-    if (w->seat->threads_on_cpu <= CROWDED_THREADS || assignment->slices ||
+    if (w->binding->threads_on_cpu <= CROWDED_THREADS || assignment->slices ||
         atomic_compare_exchange_strong(&w->job->first_start_ns, &first_ns, w->start_ns))
         return w->start_ns;
     return first_ns;
@@ -135,7 +135,8 @@ static void note_disturbance(struct worker *w, struct thread_usage before, uint6
 {
     struct thread_usage after = thread_usage();
     int cpu = sched_getcpu();
-    w->meter->migrated |= cpu >= 0 && (unsigned)cpu != w->seat->cpu && !w->job->spec->moves_threads;
+    w->meter->migrated |=
+        cpu >= 0 && (unsigned)cpu != w->binding->cpu && !w->job->spec->moves_threads;
     if (after.sleeps == before.sleeps) {
         w->meter->runnable_ns += wall_ns;
         w->meter->running_ns += after.cpu_ns - before.cpu_ns;

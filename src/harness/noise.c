@@ -52,7 +52,7 @@ void noise_free(struct noise *noise)
 static void warn_of_thread(const struct noise *noise, const struct worker *w, bool shares_cpu)
 {
     struct result *result = w->job->result;
-    unsigned cpu = w->seat->cpu;
+    unsigned cpu = w->binding->cpu;
     double stolen = cpu < noise->cpu_count ? (double)noise->stolen_ns[cpu] : 0;
     if (stolen >= fmax(LEAST_STOLEN_NS, STOLEN_SHARE * (double)noise->elapsed_ns))
         result_warn(result, "steal_time", "the host took %.0f%% of CPU %u during the run",

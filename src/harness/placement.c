@@ -7,10 +7,10 @@
 #include "base/alloc.h"
 #include "harness/affinity.h"
 
-#define UNSEATED UINT_MAX
+#define UNPLACED UINT_MAX
 
 /* How many threads each CPU and each core has so far, and the CPUs that the next may take. */
-struct seating {
+struct planner {
     const struct topology *topology;
     struct placement *placement;
     unsigned *on_cpu, *on_core; /* by index in topology->cpus; by core number */
@@ -33,7 +33,7 @@ static int refuse_cpu(const struct topology *topology, unsigned id, struct error
     return -1;
 }
 
-static int offer_cpus(struct seating *s, const struct id_list *ids, struct error *err)
+static int offer_cpus(struct planner *s, const struct id_list *ids, struct error *err)
 {
     for (size_t i = 0; i < ids->count; i++) {
         const struct cpu_place *cpu = topology_cpu(s->topology, ids->ids[i]);
@@ -45,7 +45,7 @@ static int offer_cpus(struct seating *s, const struct id_list *ids, struct error
 }
 
 /* The allowed CPUs of a node, or with -1 of all. */
-static void offer_allowed(struct seating *s, int node)
+static void offer_allowed(struct planner *s, int node)
 {
     for (unsigned i = 0; i < s->topology->cpu_count; i++)
         if (s->topology->cpus[i].allowed && (node < 0 || s->topology->cpus[i].node == node))
@@ -67,7 +67,7 @@ static int find_node(const struct topology *topology, unsigned id, const struct 
     return -1;
 }
 
-static int offer_nodes(struct seating *s, const struct id_list *ids, struct error *err)
+static int offer_nodes(struct planner *s, const struct id_list *ids, struct error *err)
 {
     for (size_t i = 0; i < ids->count; i++) {
         const struct numa_node *node;
@@ -98,7 +98,7 @@ static int check_memory_nodes(const struct topology *topology, const struct id_l
 }
 
 /* Takes the first candidate among those with the emptiest CPU, and then the emptiest core. */
-static void seat_thread(struct seating *s, unsigned thread)
+static void place_thread(struct planner *s, unsigned thread)
 {
     const struct cpu_place *cpus = s->topology->cpus;
     unsigned best = 0;
@@ -111,25 +111,25 @@ static void seat_thread(struct seating *s, unsigned thread)
     }
     s->placement->shares_cpus |= s->on_cpu[best]++ > 0;
     s->placement->shares_cores |= s->on_core[cpus[best].core]++ > 0;
-    s->placement->seats[thread].cpu = cpus[best].id;
+    s->placement->bindings[thread].cpu = cpus[best].id;
 }
 
-static int seat_entry(struct seating *s, const struct affinity_entry *entry, struct error *err)
+static int place_entry(struct planner *s, const struct affinity_entry *entry, struct error *err)
 {
     s->candidates.count = 0;
     if (offer_cpus(s, &entry->cpus, err) < 0 || offer_nodes(s, &entry->cpu_nodes, err) < 0 ||
         check_memory_nodes(s->topology, &entry->memory_nodes, err) < 0)
         return error_prefix(err, "--affinity");
     for (size_t i = 0; i < entry->threads.count; i++) {
-        struct id_list *nodes = &s->placement->seats[entry->threads.ids[i]].nodes;
-        seat_thread(s, entry->threads.ids[i]);
+        struct id_list *nodes = &s->placement->bindings[entry->threads.ids[i]].nodes;
+        place_thread(s, entry->threads.ids[i]);
         for (size_t n = 0; n < entry->memory_nodes.count; n++)
             APPEND(nodes->ids, nodes->count, entry->memory_nodes.ids[n]);
     }
     return 0;
 }
 
-static int seat_named(struct seating *s, const char *text, struct error *err)
+static int place_named(struct planner *s, const char *text, struct error *err)
 {
     struct affinity affinity;
     int result = affinity_parse(text, &affinity, err);
@@ -140,12 +140,12 @@ static int seat_named(struct seating *s, const char *text, struct error *err)
                            affinity.thread_count - 1, s->placement->count == 1 ? "is" : "are",
                            s->placement->count);
     for (size_t i = 0; !result && i < affinity.count; i++)
-        result = seat_entry(s, &affinity.entries[i], err);
+        result = place_entry(s, &affinity.entries[i], err);
     affinity_free(&affinity);
     return result;
 }
 
-static int offer_for_the_rest(struct seating *s, const char *cpus, struct error *err)
+static int offer_for_the_rest(struct planner *s, const char *cpus, struct error *err)
 {
     s->candidates.count = 0;
     if (cpus) {
@@ -168,20 +168,20 @@ static int offer_for_the_rest(struct seating *s, const char *cpus, struct error 
 int placement_plan(const struct topology *topology, const struct run_options *options,
                    unsigned threads, struct placement *placement, struct error *err)
 {
-    *placement = (struct placement){alloc_zeroed(threads, sizeof *placement->seats), threads};
+    *placement = (struct placement){alloc_zeroed(threads, sizeof *placement->bindings), threads};
     for (unsigned i = 0; i < threads; i++)
-        placement->seats[i].cpu = UNSEATED;
-    struct seating s = {topology, placement, alloc_zeroed(topology->cpu_count, sizeof *s.on_cpu),
+        placement->bindings[i].cpu = UNPLACED;
+    struct planner s = {topology, placement, alloc_zeroed(topology->cpu_count, sizeof *s.on_cpu),
                         alloc_zeroed(topology->cpu_count, sizeof *s.on_core)};
-    int result = options->affinity ? seat_named(&s, options->affinity, err) : 0;
+    int result = options->affinity ? place_named(&s, options->affinity, err) : 0;
     if (!result)
         result = offer_for_the_rest(&s, options->cpus, err);
     for (unsigned i = 0; !result && i < threads; i++)
-        if (placement->seats[i].cpu == UNSEATED)
-            seat_thread(&s, i);
+        if (placement->bindings[i].cpu == UNPLACED)
+            place_thread(&s, i);
     for (unsigned i = 0; !result && i < threads; i++)
-        placement->seats[i].threads_on_cpu =
-            s.on_cpu[topology_cpu(topology, placement->seats[i].cpu) - topology->cpus];
+        placement->bindings[i].threads_on_cpu =
+            s.on_cpu[topology_cpu(topology, placement->bindings[i].cpu) - topology->cpus];
     free(s.on_cpu);
     free(s.on_core);
     free(s.candidates.ids);
@@ -193,8 +193,8 @@ int placement_plan(const struct topology *topology, const struct run_options *op
 void placement_free(struct placement *placement)
 {
     for (unsigned i = 0; i < placement->count; i++)
-        free(placement->seats[i].nodes.ids);
-    free(placement->seats);
+        free(placement->bindings[i].nodes.ids);
+    free(placement->bindings);
     *placement = (struct placement){0};
 }
 

@@ -7,14 +7,14 @@
 #include "harness/spec.h"
 #include "machine/topology.h"
 
-struct seat {
+struct cpu_binding {
     unsigned cpu;
     unsigned threads_on_cpu; /* this one included */
     struct id_list nodes;    /* empty unless --affinity names them */
 };
 
 struct placement {
-    struct seat *seats;
+    struct cpu_binding *bindings;
     unsigned count;
     bool shares_cores, shares_cpus;
 };

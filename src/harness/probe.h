@@ -34,7 +34,7 @@ struct worker {
     _Alignas(FALSE_SHARING_BYTES) struct tally tally;
     void *state; /* the probe's own, for this thread */
     struct job *job;
-    const struct seat *seat;
+    const struct cpu_binding *binding;
     unsigned index;
     enum role role;
     /* When this phase began here; when it must end (UINT64_MAX: never); and this thread's share of

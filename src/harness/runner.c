@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "harness/ledger.h"
 #include "harness/noise.h"
+#include "harness/samples.h"
 #include "harness/team.h"
 #include "result/suspension.h"
 
@@ -17,7 +17,7 @@ struct run {
     struct spec *spec;
     struct placement placement;
     struct team *team;
-    struct ledger ledger;
+    struct sample_log log;
     unsigned samples; /* at least this many */
     uint64_t start_ns;
     double seconds, spent_s;
@@ -39,7 +39,7 @@ static struct result *result_for(const struct spec *spec, const struct placement
     json_object_update(result->axis, spec->axis);
     struct id_list cpus = {0};
     for (unsigned i = 0; i < placement->count; i++)
-        APPEND(cpus.ids, cpus.count, placement->seats[i].cpu);
+        APPEND(cpus.ids, cpus.count, placement->bindings[i].cpu);
     char *cpu_list = format_id_list(&cpus);
     json_t *shared = json_object();
     fields_set_count(shared, "threads", placement->count);
@@ -67,13 +67,13 @@ static void decide_sampling(struct run *run, unsigned counter_passes)
 
 static int run_setup(struct run *run, struct error *err)
 {
-    struct assignment setup = {.end_phase = run->ledger.setup_count};
+    struct assignment setup = {.end_phase = run->log.setup_count};
     if (!setup.end_phase || interrupted())
         return 0;
     if (team_run(run->team, &setup, err) < 0)
         return -1;
     if (!interrupted())
-        ledger_add_setup(&run->ledger, &setup);
+        samples_add_setup(&run->log, &setup);
     return 0;
 }
 
@@ -95,7 +95,7 @@ static int start(struct bench *bench, struct run *run, struct error *err)
     job->total.job = job;
     job->result = result_for(spec, &run->placement);
     run->team = team_new(job, &run->placement, bench->counters);
-    ledger_open(&run->ledger, job, bench->counters, bench->timeline);
+    samples_open(&run->log, job, bench->counters, bench->timeline);
     /* Once the first round has counted every group, a later one takes no samples for their sake. */
     decide_sampling(run, bench_repeats(bench) ? 1 : counter_plan_passes(bench->counters));
     bench_progress(bench, job->result->name, NAN);
@@ -114,7 +114,7 @@ static uint64_t whole_ns(double seconds)
 static struct assignment assignment_for(const struct run *run, unsigned counter_passes)
 {
     const struct spec *spec = run->spec;
-    struct assignment assignment = {run->ledger.setup_count, run->ledger.phase_count,
+    struct assignment assignment = {run->log.setup_count, run->log.phase_count,
                                     .count = spec->count,
                                     .pass = run->job.sample_index % counter_passes};
     if (run->job.warming_up && spec->sampling != SAMPLE_PASS) {
@@ -167,10 +167,10 @@ static int take_sample(struct bench *bench, struct run *run, struct error *err)
     bool whole = status == 0 && !interrupted();
     /* A rate holds for however long it was measured. Part of a pass is worth nothing. */
     if (spec->sampling == SAMPLE_SLICED && (whole || did_work(&run->job)))
-        ledger_add_slices(&run->ledger);
+        samples_add_slices(&run->log);
     else if (whole || (spec->sampling == SAMPLE_TIMED && status == 0 &&
                        !spec->probe->phases[1].name && did_work(&run->job)))
-        ledger_add_sample(&run->ledger, &assignment);
+        samples_add(&run->log, &assignment);
     if (whole && spec->probe->verify)
         spec->probe->verify(&run->job, run->job.result);
     run->finished = whole && has_enough(run);
@@ -216,7 +216,7 @@ static int conclude(struct bench *bench, struct run *run, const struct noise *no
     job->result->partial = !run->finished;
     if (failure && !run->finished)
         result_fail(job->result, "%s", failure->message);
-    ledger_summarise(&run->ledger);
+    samples_summarise(&run->log);
     const struct probe *probe = run->spec->probe;
     int status = probe->finish ? probe->finish(job, job->result, err) : 0;
     if (status < 0)
@@ -239,7 +239,7 @@ static void release(struct run *run)
     }
     if (!run->spec->result)
         result_free(run->job.result);
-    ledger_close(&run->ledger);
+    samples_close(&run->log);
     placement_free(&run->placement);
 }
 

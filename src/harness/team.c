@@ -99,7 +99,7 @@ static void *member_main(void *argument)
     struct team *team = w->team;
     const struct probe *probe = w->job->spec->probe;
     struct error err = {0};
-    bool ready = topology_pin(w->job->topology, w->seat->cpu, &err) == 0 &&
+    bool ready = topology_pin(w->job->topology, w->binding->cpu, &err) == 0 &&
                  meter_open(w->meter, team->counters, probe->sleeps, &err) == 0;
     if (!ready || (probe->attach && probe->attach(w, &err) < 0))
         fail(team, &err);
@@ -134,7 +134,7 @@ struct team *team_new(struct job *job, const struct placement *placement,
         sem_init(&team->members[i].go, 0, 0);
         job->workers[i] = (struct worker){
             .job = job,
-            .seat = &placement->seats[i],
+            .binding = &placement->bindings[i],
             .index = i,
             .role = i + job->spec->load_threads < count ? ROLE_MEASURED : ROLE_LOAD,
             .meter = &team->members[i].meter,

@@ -15,7 +15,7 @@ static bool is_earlier_result(int fd)
            start[1] == '\n' && start[2] == ' ';
 }
 
-static char *why_precious(int fd, const struct stat *status)
+static char *why_protected(int fd, const struct stat *status)
 {
     if (fd >= 0 && is_earlier_result(fd))
         return NULL;
@@ -28,7 +28,7 @@ static char *why_precious(int fd, const struct stat *status)
     return reason;
 }
 
-char *storage_why_precious(const char *path)
+char *storage_why_protected(const char *path)
 {
     struct stat status;
     if (stat(path, &status) < 0)
@@ -38,7 +38,7 @@ char *storage_why_precious(const char *path)
     if (!S_ISREG(status.st_mode) || status.st_size == 0)
         return NULL;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char *reason = why_precious(fd, &status);
+    char *reason = why_protected(fd, &status);
     if (fd >= 0)
         close(fd);
     return reason;

@@ -3,13 +3,8 @@
 #ifndef MB_MACHINE_STORAGE_OUTPUT_H
 #define MB_MACHINE_STORAGE_OUTPUT_H
 
-#include "base/file.h"
-
 /* Why what is at this path must not be replaced, such as "it holds a file system (ext4)", for the
  * caller to free; or NULL. */
-char *storage_why_precious(const char *path);
-
-/* Another name for file_check_writable, which asks the function above. */
-#define storage_check_output file_check_writable
+char *storage_why_protected(const char *path);
 
 #endif

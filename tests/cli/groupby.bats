@@ -149,6 +149,11 @@ setup() {
     holds '[.results[].check] | unique | length == 1'
     mb_json groupby --tuned --sweep threads --threads 3 --rows 2000 --repeat 1
     holds '[.results[].params.threads] == [1, 2, 3] and ([.results[].check] | unique | length == 1)'
+    # As in lock and mem, the sweep ends at one thread for each core that --cpus names.
+    local cpu
+    cpu=$(jq -r '.results[0].params.cpus' "$JSON")
+    mb_json groupby --tuned --sweep threads --cpus "$cpu,$cpu" --rows 2000 --repeat 1
+    holds '[.results[].params.threads] == [1]'
 }
 
 @test "options that contradict each other are refused" {

@@ -25,12 +25,12 @@ static void each_core_gets_a_thread_before_any_gets_two(void **state)
     assert_int_equal(server.allowed_cores, 768);
     assert_ok(placement_plan(&server, &(struct run_options){0}, 768, &placement, &err), &err);
     for (unsigned i = 0; i < 768; i++)
-        assert_int_equal(placement.seats[i].cpu, 2 * i);
+        assert_int_equal(placement.bindings[i].cpu, 2 * i);
     assert_false(placement.shares_cores);
     placement_free(&placement);
 
     assert_ok(placement_plan(&server, &(struct run_options){0}, 769, &placement, &err), &err);
-    assert_int_equal(placement.seats[768].cpu, 1);
+    assert_int_equal(placement.bindings[768].cpu, 1);
     assert_true(placement.shares_cores && !placement.shares_cpus);
     placement_free(&placement);
 }
@@ -44,8 +44,8 @@ static void affinity_places_threads_and_their_memory(void **state)
     assert_ok(placement_plan(&server, &options, 4, &placement, &err), &err);
     const unsigned expected[] = {768, 770, 0, 1535};
     for (unsigned i = 0; i < 4; i++) {
-        assert_int_equal(placement.seats[i].cpu, expected[i]);
-        assert_int_equal(placement.seats[i].nodes.count, i < 2);
+        assert_int_equal(placement.bindings[i].cpu, expected[i]);
+        assert_int_equal(placement.bindings[i].nodes.count, i < 2);
     }
     placement_free(&placement);
 }

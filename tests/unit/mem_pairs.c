@@ -102,9 +102,9 @@ static void a_node_pair_seats_a_thread_on_each_core_of_its_node(void **state)
                              threads, &placement, &err),
               &err);
     for (unsigned i = 0; i < threads; i++) {
-        assert_int_equal(placement.seats[i].cpu, 768 + 2 * i);
-        assert_int_equal(placement.seats[i].nodes.count, 1);
-        assert_int_equal(placement.seats[i].nodes.ids[0], 0);
+        assert_int_equal(placement.bindings[i].cpu, 768 + 2 * i);
+        assert_int_equal(placement.bindings[i].nodes.count, 1);
+        assert_int_equal(placement.bindings[i].nodes.ids[0], 0);
     }
     placement_free(&placement);
     free(affinity);

@@ -1,4 +1,4 @@
-#include "harness/ledger.h"
+#include "harness/samples.h"
 
 #include <math.h>
 
@@ -13,16 +13,16 @@ static unsigned measured_count(const struct job *job)
     return job->worker_count - job->spec->load_threads;
 }
 
-void ledger_open(struct ledger *ledger, struct job *job, const struct counter_plan *counters,
-                 struct timeline *timeline)
+void samples_open(struct sample_log *log, struct job *job, const struct counter_plan *counters,
+                  struct timeline *timeline)
 {
-    *ledger = (struct ledger){job, timeline, .whole = counter_totals_new(counters),
-                              .of_sample = counter_totals_new(counters),
-                              .of_phase = counter_totals_new(counters)};
+    *log = (struct sample_log){job, timeline, .whole = counter_totals_new(counters),
+                               .of_sample = counter_totals_new(counters),
+                               .of_phase = counter_totals_new(counters)};
     const struct phase *phases = job->spec->probe->phases;
     for (const struct phase *phase = phases; phase->name; phase++) {
-        ledger->by_phase[ledger->phase_count++] = counter_totals_new(counters);
-        ledger->setup_count += phase->setup;
+        log->by_phase[log->phase_count++] = counter_totals_new(counters);
+        log->setup_count += phase->setup;
         if (!phases[1].name)
             break;
         struct part *part = parts_add(&job->result->phases, phase->name);
@@ -31,20 +31,20 @@ void ledger_open(struct ledger *ledger, struct job *job, const struct counter_pl
     }
     for (unsigned i = 0; i < job->worker_count; i++) {
         struct part *part = parts_add(&job->result->threads, label_printf("%u", i).s);
-        fields_set_count(part->facts, "cpu", job->workers[i].seat->cpu);
+        fields_set_count(part->facts, "cpu", job->workers[i].binding->cpu);
         fields_set_text(part->facts, "role", i < measured_count(job) ? "measured" : "load");
     }
 }
 
-void ledger_close(struct ledger *ledger)
+void samples_close(struct sample_log *log)
 {
-    if (!ledger->job)
+    if (!log->job)
         return;
-    counter_totals_free(ledger->whole);
-    counter_totals_free(ledger->of_sample);
-    counter_totals_free(ledger->of_phase);
-    for (unsigned i = 0; i < ledger->phase_count; i++)
-        counter_totals_free(ledger->by_phase[i]);
+    counter_totals_free(log->whole);
+    counter_totals_free(log->of_sample);
+    counter_totals_free(log->of_phase);
+    for (unsigned i = 0; i < log->phase_count; i++)
+        counter_totals_free(log->by_phase[i]);
 }
 
 /* Adds `to` less `from`. */
@@ -59,43 +59,43 @@ static void add_tally(struct tally *sum, const struct tally *from, const struct 
 static const struct tally nothing;
 
 /* Sums the measured threads' counters of one lap into of_phase, and gives their operations. */
-static uint64_t merge_lap(struct ledger *ledger, unsigned index)
+static uint64_t merge_lap(struct sample_log *log, unsigned index)
 {
     uint64_t ops = 0;
-    counter_totals_clear(ledger->of_phase);
-    for (unsigned i = 0; i < measured_count(ledger->job); i++) {
-        const struct lap *lap = &ledger->job->workers[i].meter->laps[index];
-        counter_totals_merge(ledger->of_phase, lap->counted);
+    counter_totals_clear(log->of_phase);
+    for (unsigned i = 0; i < measured_count(log->job); i++) {
+        const struct lap *lap = &log->job->workers[i].meter->laps[index];
+        counter_totals_merge(log->of_phase, lap->counted);
         ops += lap->ops;
     }
     return ops;
 }
 
 /* From the first thread's start to the last one's end. */
-static double book_phase_time(struct ledger *ledger, unsigned phase)
+static double book_phase_time(struct sample_log *log, unsigned phase)
 {
-    const struct job *job = ledger->job;
+    const struct job *job = log->job;
     uint64_t start = UINT64_MAX, end = 0;
     for (unsigned i = 0; i < measured_count(job); i++) {
         const struct lap *lap = &job->workers[i].meter->laps[phase];
         start = lap->start_ns < start ? lap->start_ns : start;
         end = lap->end_ns > end ? lap->end_ns : end;
     }
-    if (ledger->timeline)
-        timeline_mark(ledger->timeline, job->result->name, job->spec->probe->phases[phase].name,
-                      start, end);
-    if (ledger->phase_count > 1)
+    if (log->timeline)
+        timeline_mark(log->timeline, job->result->name, job->spec->probe->phases[phase].name, start,
+                      end);
+    if (log->phase_count > 1)
         numbers_sample(&job->result->phases.items[phase]->metrics, &phase_time,
                        (double)(end - start) / 1e9);
     return (double)(end - start);
 }
 
-void ledger_add_setup(struct ledger *ledger, const struct assignment *assignment)
+void samples_add_setup(struct sample_log *log, const struct assignment *assignment)
 {
-    for (unsigned phase = 0; phase < ledger->setup_count; phase++) {
-        book_phase_time(ledger, phase);
-        merge_lap(ledger, phase);
-        counter_totals_add_sample(ledger->by_phase[phase], ledger->of_phase, assignment->pass, 0);
+    for (unsigned phase = 0; phase < log->setup_count; phase++) {
+        book_phase_time(log, phase);
+        merge_lap(log, phase);
+        counter_totals_add_sample(log->by_phase[phase], log->of_phase, assignment->pass, 0);
     }
 }
 
@@ -106,12 +106,12 @@ static void add_to(struct numbers *numbers, const struct metric *metric, double 
 }
 
 /* Everything that the threads have just done, also added to the job's total. */
-static struct sample book_work(struct ledger *ledger)
+static struct sample book_work(struct sample_log *log)
 {
-    struct job *job = ledger->job;
+    struct job *job = log->job;
     struct sample sample = {.job = job};
-    for (unsigned phase = ledger->setup_count; phase < ledger->phase_count; phase++) {
-        sample.phase_ns[phase] = book_phase_time(ledger, phase);
+    for (unsigned phase = log->setup_count; phase < log->phase_count; phase++) {
+        sample.phase_ns[phase] = book_phase_time(log, phase);
         sample.wall_ns += sample.phase_ns[phase];
         job->total.phase_ns[phase] += sample.phase_ns[phase];
     }
@@ -135,18 +135,18 @@ static void report(struct job *job, const struct sample *sample)
     job->sample_index++;
 }
 
-void ledger_add_sample(struct ledger *ledger, const struct assignment *assignment)
+void samples_add(struct sample_log *log, const struct assignment *assignment)
 {
-    struct sample sample = book_work(ledger);
-    counter_totals_clear(ledger->of_sample);
-    for (unsigned phase = ledger->setup_count; phase < ledger->phase_count; phase++) {
-        merge_lap(ledger, phase);
-        counter_totals_merge(ledger->of_sample, ledger->of_phase);
-        counter_totals_add_sample(ledger->by_phase[phase], ledger->of_phase, assignment->pass,
+    struct sample sample = book_work(log);
+    counter_totals_clear(log->of_sample);
+    for (unsigned phase = log->setup_count; phase < log->phase_count; phase++) {
+        merge_lap(log, phase);
+        counter_totals_merge(log->of_sample, log->of_phase);
+        counter_totals_add_sample(log->by_phase[phase], log->of_phase, assignment->pass,
                                   sample.tally.ops);
     }
-    counter_totals_add_sample(ledger->whole, ledger->of_sample, assignment->pass, sample.tally.ops);
-    report(ledger->job, &sample);
+    counter_totals_add_sample(log->whole, log->of_sample, assignment->pass, sample.tally.ops);
+    report(log->job, &sample);
 }
 
 /* False past the last slice. */
@@ -169,14 +169,14 @@ static bool gather_slice(const struct job *job, unsigned index, struct sample *s
     return found;
 }
 
-void ledger_add_slices(struct ledger *ledger)
+void samples_add_slices(struct sample_log *log)
 {
-    struct job *job = ledger->job;
-    book_work(ledger);
+    struct job *job = log->job;
+    book_work(log);
     for (unsigned pass = 0; pass < job->workers[0].meter->passes; pass++) {
-        uint64_t ops = merge_lap(ledger, pass);
+        uint64_t ops = merge_lap(log, pass);
         if (ops || !pass)
-            counter_totals_add_sample(ledger->whole, ledger->of_phase, pass, ops);
+            counter_totals_add_sample(log->whole, log->of_phase, pass, ops);
     }
     struct sample slice;
     for (unsigned index = 0; gather_slice(job, index, &slice); index++)
@@ -184,18 +184,18 @@ void ledger_add_slices(struct ledger *ledger)
             report(job, &slice);
 }
 
-void ledger_summarise(struct ledger *ledger)
+void samples_summarise(struct sample_log *log)
 {
-    const struct spec *spec = ledger->job->spec;
-    struct result *result = ledger->job->result;
+    const struct spec *spec = log->job->spec;
+    struct result *result = log->job->result;
     struct counter_basis basis = {spec->sampling == SAMPLE_PASS, spec->probe->op_name};
     numbers_summarise(&result->metrics);
-    counter_totals_report(ledger->whole, basis, &result->counters);
-    for (unsigned phase = 0; ledger->phase_count > 1 && phase < ledger->phase_count; phase++) {
+    counter_totals_report(log->whole, basis, &result->counters);
+    for (unsigned phase = 0; log->phase_count > 1 && phase < log->phase_count; phase++) {
         struct part *part = result->phases.items[phase];
         numbers_summarise(&part->metrics);
-        counter_totals_report(ledger->by_phase[phase],
-                              phase < ledger->setup_count ? (struct counter_basis){0} : basis,
+        counter_totals_report(log->by_phase[phase],
+                              phase < log->setup_count ? (struct counter_basis){0} : basis,
                               &part->counters);
     }
 }
