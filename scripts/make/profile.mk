@@ -6,5 +6,7 @@ $(BUILD)/obj/linked_libraries.o: src/profile/code/libraries.c $(BUILD)/generated
 	@mkdir -p $(@D)
 	$(COMPILE) -DMB_LINKED_LIBRARIES -c -o $@ $<
 
-$(BUILD)/mb-static: $(BUILD)/obj/linked_libraries.o
+# It goes first on the command line, so that the linker leaves its twin in libmb.a alone.
+$(BUILD)/mb-static: | $(BUILD)/obj/linked_libraries.o
+$(BUILD)/mb-static: LINK += $(BUILD)/obj/linked_libraries.o
 $(BUILD)/mb-static: LDLIBS += $(shell $(PKG_CONFIG) --static --libs libdw capstone)

@@ -17,9 +17,10 @@
 enum {
     CHAIN_BYTES = 2 * MIB,
     CHAIN_LINKS = 4096,
-    CHECK_INTERVAL_NS = 100000,
+    CHECK_DELAY_NS = 20000,
+    CHECK_PARTS = 4,
     CHECK_SAMPLES = 24,
-    CHECK_LIMIT_NS = 40000000,
+    CHECK_ROUNDS = 48,
     CACHE_LIMIT_NS = 60000000,
     CACHE_LIMIT_BYTES = 256 * MIB,
     PROBE_LOADS = 1500,
@@ -34,12 +35,12 @@ __asm__(".pushsection .text\n"
 #if defined(__x86_64__)
         "1: nop\n"
         "mb_known_loop_load: mov (%rdi), %rdi\n"
-        "mb_known_loop_next: add $0, %rdi\n"
+        "mb_known_loop_next: and $-1, %rdi\n"
         "nop\n nop\n dec %rsi\n jnz 1b\n"
 #else
         "1: nop\n"
         "mb_known_loop_load: ldr x0, [x0]\n"
-        "mb_known_loop_next: add x0, x0, 0\n"
+        "mb_known_loop_next: and x0, x0, x0\n"
         "nop\n nop\n subs x1, x1, 1\n b.ne 1b\n"
 #endif
         "mb_known_loop_end: ret\n"
@@ -117,25 +118,23 @@ static enum landing find_landing(const struct chain *chain)
     sigaction(SIGPROF, &action, &old_action);
     pthread_sigmask(SIG_UNBLOCK, &only, &old_mask);
 
-    enum {
-        PARTS = 4
-    };
-    struct itimerspec soon = {.it_value = clock_timespec(CHECK_INTERVAL_NS / PARTS)};
     int total = landed[0] = landed[1] = landed[2] = 0;
-    for (uint64_t end = clock_ns() + CHECK_LIMIT_NS;
-         total < CHECK_SAMPLES && (clock_ns() < end || (total && total < CHECK_SAMPLES / 2));
-         total = landed[0] + landed[1] + landed[2]) {
+    for (uint64_t round = 0; round < CHECK_ROUNDS && total < CHECK_SAMPLES; round++) {
+        /* The delay varies, because machines differ in how long the timer and the loop take. */
+        struct itimerspec soon = {.it_value = clock_timespec(CHECK_DELAY_NS * (1 + round % 4))};
         chain_evict(chain);
-        for (size_t part = 0; part < PARTS; part++) {
+        for (size_t part = 0; part < CHECK_PARTS; part++) {
             timer_settime(timer, 0, &soon, NULL);
-            mb_known_loop(chain->links[part * CHAIN_LINKS / PARTS], CHAIN_LINKS / PARTS);
+            mb_known_loop(chain->links[part * CHAIN_LINKS / CHECK_PARTS],
+                          CHAIN_LINKS / CHECK_PARTS);
         }
+        total = landed[0] + landed[1] + landed[2];
     }
     timer_delete(timer);
     pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
     sigaction(SIGPROF, &old_action, NULL);
-    return 3 * landed[LANDS_AFTER] > 2 * total ? LANDS_AFTER
-           : 3 * landed[LANDS_ON] > 2 * total  ? LANDS_ON
+    return 5 * landed[LANDS_AFTER] > 3 * total ? LANDS_AFTER
+           : 5 * landed[LANDS_ON] > 3 * total  ? LANDS_ON
                                                : LANDS_ELSEWHERE;
 }
 
@@ -215,6 +214,13 @@ static double time_after_reading(const char *zeros, uint64_t bytes, struct rng *
     return best;
 }
 
+static uint64_t cpu_time_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec;
+}
+
 /* A virtual machine describes the host's whole cache, but gets only a share of it. This tries
  * larger and larger sizes until most loads miss. */
 static void find_cache_share(struct calibration *calibration)
@@ -224,9 +230,9 @@ static void find_cache_share(struct calibration *calibration)
     if (!allocate(&region, most))
         return;
     struct rng rng = rng_seeded(1, 0);
-    uint64_t held = calibration->private_bytes, touched = 0, end = clock_ns() + CACHE_LIMIT_NS;
+    uint64_t held = calibration->private_bytes, touched = 0, end = cpu_time_ns() + CACHE_LIMIT_NS;
     double hit_ns = calibration->latency_ns / 4;
-    for (uint64_t size = two_to_the(bits_for(2 * held)); size <= most && clock_ns() < end;
+    for (uint64_t size = two_to_the(bits_for(2 * held)); size <= most && cpu_time_ns() < end;
          size *= 2) {
         region_touch(&region, touched, size - touched);
         touched = size;
