@@ -132,6 +132,11 @@ static json_t *result_to_json(const struct result *result)
     json_object_set(json, "check", result->check);
     fields_set(json, "warnings", warnings);
     json_object_update_missing(json, result->extra);
+    /* An older file is written back as it was, without what the migration worked out. */
+    if (fields_bool(json_object_get(json, "set"), "inferred", false)) {
+        json_object_del(json, "set");
+        json_object_del(json, "role");
+    }
     return json;
 }
 

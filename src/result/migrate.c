@@ -78,13 +78,19 @@ static bool same_plan(const struct result *before, const struct result *next)
     return is(next->probe, "join") && is(parameters_of(before), parameters_of(next));
 }
 
+static bool is_released_probe(const char *probe)
+{
+    return is(probe, "mem") || is(probe, "lock") || is(probe, "io") || is(probe, "groupby") ||
+           is(probe, "join");
+}
+
 void document_migrate(struct document *document)
 {
     json_t *latest = json_object(); /* for each probe, the index of its last result */
     json_t *taken = json_object();  /* A point or a kernel that comes again starts another set. */
     for (size_t i = 0; i < document->result_count; i++) {
         struct result *result = document->results[i];
-        if (*result_set_id(result) || is(result->probe, "stat"))
+        if (*result_set_id(result) || !is_released_probe(result->probe))
             continue;
         size_t before = fields_count(latest, result->probe, i);
         const char *id = before < i && same_plan(document->results[before], result)
@@ -102,6 +108,7 @@ void document_migrate(struct document *document)
         if (is_summary(result))
             fields_set_text(result->extra, "role", "summary");
         result_join_set(result, id, mem_kind(result));
+        fields_set_bool(json_object_get(result->extra, "set"), "inferred", true);
     }
     json_decref(latest);
     json_decref(taken);

@@ -33,10 +33,10 @@ setup() {
     holds '[.results[] | select(.set.kind == "numa") | .role] | unique == ["measurement", "summary"]'
 }
 
-@test "a file without sets is given those that the probes would have written" {
-    jq 'del(.results[] | .set, .role)' "$JSON" >old.json
-    sets='.results[] | [.name, .role, .set.kind, .set.id] | @tsv'
-    diff <(jq -r "$sets" "$JSON") <(mb report old.json --json 2>/dev/null | jq -r "$sets")
+@test "a file without sets is shown as if the probes had written them" {
+    jq 'del(.results[] | .set, .role)' "$JSON" >all.json
+    diff <(mb report -v "$JSON" 2>&1) <(mb report -v all.json 2>&1)
+    diff <(mb report "$JSON" --html -) <(mb report all.json --html -)
 }
 
 @test "two lines of a suite that measure the same are two sets" {
