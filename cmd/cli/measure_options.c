@@ -19,13 +19,6 @@ enum {
     KEY_PAGES
 };
 
-static void join_to(char **list, char separator, const char *item)
-{
-    char *joined = *list ? alloc_printf("%s%c%s", *list, separator, item) : alloc_string(item);
-    free(*list);
-    *list = joined;
-}
-
 /* `chosen` is the earlier choice, in which 0 is "auto" and leaves it open. */
 static int choose_once(const char *option, const char *text, const char *const choices[],
                        int chosen)
@@ -59,7 +52,7 @@ static error_t parse_meter(int key, char *arg, struct argp_state *state)
         options->run.repeat = (unsigned)cli_count("--repeat", arg, 1, MAX_REPEAT);
         break;
     case KEY_EVENTS:
-        join_to(&options->events, ',', arg);
+        alloc_append(&options->events, ",", "%s", arg);
         break;
     case KEY_COUNTERS:
         options->counters = choose_once("--counters", arg, counter_policy_names, options->counters);
@@ -108,7 +101,7 @@ static error_t parse_measure(int key, char *arg, struct argp_state *state)
         run->threads = (unsigned)cli_count("--threads", arg, 1, MAX_THREADS);
         break;
     case 'a':
-        join_to(&options->affinity, '+', arg);
+        alloc_append(&options->affinity, "+", "%s", arg);
         run->affinity = options->affinity;
         break;
     case KEY_CPUS:

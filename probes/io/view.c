@@ -36,11 +36,9 @@ static void print_targets(const struct terminal *terminal, const json_t *params)
     for (size_t i = 0; i < json_array_size(targets) && i < MOST_TARGETS_NAMED; i++) {
         const char *path = json_string_value(json_array_get(targets, i));
         const char *kind = json_string_value(json_array_get(kinds, i));
-        char *longer = alloc_printf("%s%s%s%s", list ? list : "", list ? ", " : "",
-                                    kind && !strcmp(kind, "scratch") ? "a scratch file in " : "",
-                                    path ? path : "?");
-        free(list);
-        list = longer;
+        alloc_append(&list, ", ", "%s%s",
+                     kind && !strcmp(kind, "scratch") ? "a scratch file in " : "",
+                     path ? path : "?");
     }
     if (list)
         terminal_paragraph(terminal, 2, "On %s of %s%s",

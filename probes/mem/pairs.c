@@ -80,10 +80,7 @@ char *node_pair_affinity(const struct usable *usable, struct node_pair pair, uns
     for (unsigned i = 0; i < usable->count && placed < *threads; i++) {
         if (usable->cpus[i].node != (int)pair.cpu_node || !usable_leads_core(usable, i))
             continue;
-        char *longer = alloc_printf("%s%s%u:c%u:%u", affinity, placed ? "+" : "", placed,
-                                    usable->cpus[i].id, pair.memory_node);
-        free(affinity);
-        affinity = longer;
+        alloc_append(&affinity, "+", "%u:c%u:%u", placed, usable->cpus[i].id, pair.memory_node);
         placed++;
     }
     *threads = placed;

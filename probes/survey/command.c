@@ -106,11 +106,8 @@ static int run(int argc, char **argv)
 static char *list_steps(int key, const char *text, void *input)
 {
     char *help = text ? alloc_string(text) : NULL;
-    for (size_t i = 0; key == KEY_ONLY && survey_step_at(i); i++) {
-        char *longer = alloc_printf("%s%s %s", help, i ? "," : "", survey_step_name(i));
-        free(help);
-        help = longer;
-    }
+    for (size_t i = 0; key == KEY_ONLY && survey_step_at(i); i++)
+        alloc_append(&help, "", "%s %s", i ? "," : "", survey_step_name(i));
     return help;
 }
 

@@ -61,9 +61,13 @@ char *alloc_vprintf(const char *format, va_list args)
 
 char *alloc_printf(const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = alloc_vprintf(format, args);
-    va_end(args);
-    return text;
+    return ALLOC_FORMATTED(format);
+}
+
+void alloc_append(char **text, const char *separator, const char *format, ...)
+{
+    char *piece = ALLOC_FORMATTED(format), *before = *text;
+    *text = alloc_printf("%s%s%s", before ? before : "", before && *before ? separator : "", piece);
+    free(before);
+    free(piece);
 }

@@ -30,6 +30,18 @@ char *alloc_string(const char *text);
 RETURNS_NONNULL char *alloc_printf(const char *format, ...) PRINTF_LIKE(1);
 RETURNS_NONNULL char *alloc_vprintf(const char *format, va_list args)
     __attribute__((format(printf, 1, 0)));
+/* Lengthens *text, which may be NULL. The separator goes only between two pieces. */
+void alloc_append(char **text, const char *separator, const char *format, ...) PRINTF_LIKE(3);
+
+/* Inside a function that takes (..., format, ...): the text that those arguments make. */
+#define ALLOC_FORMATTED(format)                                                                    \
+    __extension__({                                                                                \
+        va_list rest_;                                                                             \
+        va_start(rest_, format);                                                                   \
+        char *text_ = alloc_vprintf(format, rest_);                                                \
+        va_end(rest_);                                                                             \
+        text_;                                                                                     \
+    })
 
 /* Appends to a growing array: APPEND(list.items, list.count, item). */
 #define APPEND(items, count, ...)                                                                  \

@@ -81,10 +81,7 @@ static void add_readings(struct fleet_group *group, size_t host, const struct re
 
 void fleet_host_add_problem(struct fleet_host *host, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *problem = alloc_vprintf(format, args);
-    va_end(args);
+    char *problem = ALLOC_FORMATTED(format);
     APPEND(host->problems, host->problem_count, problem);
 }
 

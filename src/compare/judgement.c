@@ -13,10 +13,7 @@ const char *const gap_names[] = {
 void judgement_add_gap(struct judgement *judgement, const char *name, enum gap_kind kind,
                        const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    struct gap gap = {name, kind, alloc_vprintf(format, args)};
-    va_end(args);
+    struct gap gap = {name, kind, ALLOC_FORMATTED(format)};
     APPEND(judgement->gaps, judgement->gap_count, gap);
 }
 

@@ -91,11 +91,10 @@ static char *list_columns(const struct records *row)
 {
     char *list = alloc_printf("%s", field_label(row->fields[0]).s);
     for (size_t i = 1; i < row->count && i <= LISTED_COLUMNS; i++) {
-        char *longer = i < LISTED_COLUMNS
-                           ? alloc_printf("%s, %s", list, field_label(row->fields[i]).s)
-                           : alloc_printf("%s and %zu more", list, row->count - i);
-        free(list);
-        list = longer;
+        if (i < LISTED_COLUMNS)
+            alloc_append(&list, "", ", %s", field_label(row->fields[i]).s);
+        else
+            alloc_append(&list, " ", "and %zu more", row->count - i);
     }
     return list;
 }

@@ -18,11 +18,8 @@
 static char *make_sql(const size_t *columns, size_t count)
 {
     char *list = alloc_string(count ? "" : "*");
-    for (size_t i = 0; i < count; i++) {
-        char *longer = alloc_printf("%s%s#%zu AS c%zu", list, i ? ", " : "", columns[i] + 1, i);
-        free(list);
-        list = longer;
-    }
+    for (size_t i = 0; i < count; i++)
+        alloc_append(&list, ", ", "#%zu AS c%zu", columns[i] + 1, i);
     char *sql = alloc_printf("SET autoinstall_known_extensions = false; "
                              "COPY (SELECT %s FROM read_parquet('/dev/stdin')%s) "
                              "TO '/dev/stdout' (FORMAT csv, HEADER true)",

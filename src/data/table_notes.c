@@ -85,10 +85,7 @@ void table_notes_add_row(struct table_notes *notes, const struct layout *layout,
 
 PRINTF_LIKE(2) static void add_note(char **notes, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *note = alloc_vprintf(format, args), *before = *notes;
-    va_end(args);
+    char *note = ALLOC_FORMATTED(format), *before = *notes;
     *notes = alloc_printf("%s%s%s", before ? before : "", before ? "; " : "", note);
     free(before);
     free(note);

@@ -31,13 +31,9 @@ void spec_free(struct spec *spec)
 
 void spec_name_add(struct spec *spec, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *part = alloc_vprintf(format, args), *name = alloc_printf("%s/%s", spec->name, part);
-    va_end(args);
+    char *part = ALLOC_FORMATTED(format);
+    alloc_append(&spec->name, "/", "%s", part);
     free(part);
-    free(spec->name);
-    spec->name = name;
 }
 
 void spec_set_axis(struct spec *spec, const char *sweep, const char *parameter, double value)

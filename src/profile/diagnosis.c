@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "result/json.h"
 
 #define LEAST_NS 50e6
@@ -101,11 +100,8 @@ static void warn_of_notes(struct result *result, const char *code, const char *c
 {
     const size_t most = 3;
     char *text = alloc_string("");
-    for (size_t i = 0; i < count && i < most; i++) {
-        char *longer = alloc_printf("%s%s%s", text, i ? " " : "", notes[i]);
-        free(text);
-        text = longer;
-    }
+    for (size_t i = 0; i < count && i < most; i++)
+        alloc_append(&text, " ", "%s", notes[i]);
     if (count)
         result_warn(result, code, "%s%s", text,
                     count > most ? label_printf(" There are %zu more.", count - most).s : "");

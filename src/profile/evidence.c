@@ -16,10 +16,7 @@ static const char by_scheduler[] = "the scheduler's record of threads that were 
 /* Appends a sentence to the evidence. */
 PRINTF_LIKE(2) static void say(json_t *cause, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *sentence = alloc_vprintf(format, args);
-    va_end(args);
+    char *sentence = ALLOC_FORMATTED(format);
     const char *before = fields_text(cause, "evidence", "");
     fields_set_textf(cause, "evidence", "%s%s%s", before, *before ? " " : "", sentence);
     free(sentence);

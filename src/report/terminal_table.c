@@ -11,10 +11,7 @@
 
 void table_cell(struct table *table, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = alloc_vprintf(format, args);
-    va_end(args);
+    char *text = ALLOC_FORMATTED(format);
     APPEND(table->cells, table->cell_count, text_printable(text));
     free(text);
 }

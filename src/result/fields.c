@@ -41,10 +41,7 @@ void fields_set_text(json_t *fields, const char *key, const char *text)
 
 void fields_set_textf(json_t *fields, const char *key, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = alloc_vprintf(format, args);
-    va_end(args);
+    char *text = ALLOC_FORMATTED(format);
     fields_set_text(fields, key, text);
     free(text);
 }

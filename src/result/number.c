@@ -94,10 +94,7 @@ struct number *numbers_set(struct numbers *numbers, const struct metric *metric,
 struct number *numbers_unavailable(struct numbers *numbers, const struct metric *metric,
                                    const char *reason_format, ...)
 {
-    va_list args;
-    va_start(args, reason_format);
-    char *reason = alloc_vprintf(reason_format, args);
-    va_end(args);
+    char *reason = ALLOC_FORMATTED(reason_format);
     struct number *number = declare(numbers, metric);
     make_unavailable(number, reason);
     return number;
@@ -201,10 +198,7 @@ void number_set_estimated(struct number *number, const char *method_format, ...)
 {
     if (!number_available(number))
         return;
-    va_list args;
-    va_start(args, method_format);
-    replace_text(&number->method, alloc_vprintf(method_format, args));
-    va_end(args);
+    replace_text(&number->method, ALLOC_FORMATTED(method_format));
     number->source = SOURCE_ESTIMATED;
 }
 

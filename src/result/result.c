@@ -170,10 +170,7 @@ void result_warn(struct result *result, const char *code, const char *format, ..
 {
     if (result_warning(result, code))
         return;
-    va_list args;
-    va_start(args, format);
-    struct warning warning = {alloc_string(code), alloc_vprintf(format, args)};
-    va_end(args);
+    struct warning warning = {alloc_string(code), ALLOC_FORMATTED(format)};
     APPEND(result->warnings, result->warning_count, warning);
 }
 
@@ -181,10 +178,7 @@ void result_fail(struct result *result, const char *format, ...)
 {
     if (!result_ok(result))
         return;
-    va_list args;
-    va_start(args, format);
-    char *message = alloc_vprintf(format, args);
-    va_end(args);
+    char *message = ALLOC_FORMATTED(format);
     fields_set_bool(result->check, "ok", false);
     fields_set_text(result->check, "message", message);
     free(message);

@@ -6,7 +6,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/units.h"
 #include "storage/engine.h"
 
 struct aio_queue {

@@ -9,7 +9,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/units.h"
 #include "storage/engine.h"
 
 /* The running kernel may know these although the headers of the build do not. */

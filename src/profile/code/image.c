@@ -19,10 +19,7 @@ static const char damaged[] = "is damaged, so some of its functions and stacks a
 
 bool elf_file_open(struct elf_file *file, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *path = alloc_vprintf(format, args);
-    va_end(args);
+    char *path = ALLOC_FORMATTED(format);
     *file = (struct elf_file){.fd = -1};
     if (stat(path, &file->status) == 0 && S_ISREG(file->status.st_mode))
         file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

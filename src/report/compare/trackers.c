@@ -5,7 +5,6 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "base/alloc.h"
 #include "base/text.h"
 #include "compare/gated.h"
 #include "report/report.h"

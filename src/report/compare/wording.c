@@ -82,10 +82,8 @@ char *wording_notes(const struct judgement *judgement, const struct comparison *
     char *notes = alloc_string(comparison->advice ? comparison->advice : "");
     for (size_t i = 0; i < comparison->warning_count; i++) {
         char *warning = wording_warning(&judgement->warnings[comparison->first_warning + i]);
-        char *longer = alloc_printf("%s%s%s", notes, *notes ? "; " : "", warning);
+        alloc_append(&notes, "; ", "%s", warning);
         free(warning);
-        free(notes);
-        notes = longer;
     }
     return notes;
 }
@@ -170,10 +168,8 @@ char *wording_outcome(const struct judgement *judgement, bool strict)
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (parts[i].count == 0)
             continue;
-        char *longer = alloc_printf("%s%s%zu %s", text, separator, parts[i].count,
-                                    parts[i].count == 1 ? parts[i].one : parts[i].many);
-        free(text);
-        text = longer;
+        alloc_append(&text, "", "%s%zu %s", separator, parts[i].count,
+                     parts[i].count == 1 ? parts[i].one : parts[i].many);
         separator = ", ";
     }
     return text;
@@ -184,12 +180,10 @@ static json_t *advice_sentence(const char *advice, const json_t *names)
     char *list = alloc_string(json_string_value(json_array_get(names, 0)));
     size_t count = json_array_size(names);
     for (size_t i = 1; i < count && i <= NAMES_PER_ADVICE; i++) {
-        char *longer =
-            i == NAMES_PER_ADVICE
-                ? alloc_printf("%s and %zu more", list, count - i)
-                : alloc_printf("%s, %s", list, json_string_value(json_array_get(names, i)));
-        free(list);
-        list = longer;
+        if (i < NAMES_PER_ADVICE)
+            alloc_append(&list, ", ", "%s", json_string_value(json_array_get(names, i)));
+        else
+            alloc_append(&list, " ", "and %zu more", count - i);
     }
     json_t *sentence = json_sprintf("%s: %s", list, advice);
     free(list);

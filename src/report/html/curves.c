@@ -58,9 +58,7 @@ static char *distinguishing_parts(struct entries curve, struct groups curves)
             everywhere &= name_has_part(curves.items[i].items[0].result->name, part);
         if (everywhere || !name_has_part(curve.items[curve.count - 1].result->name, part))
             continue;
-        char *longer = alloc_printf("%s%s%s", label, *label ? " " : "", part);
-        free(label);
-        label = longer;
+        alloc_append(&label, " ", "%s", part);
     }
     free(name);
     return label;

@@ -8,18 +8,6 @@
 /* Each fact of a machine is a string to be freed, empty when it is not known. */
 typedef char *fact_of(const json_t *machine);
 
-static void append(char **text, const char *format, ...) PRINTF_LIKE(2);
-static void append(char **text, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    char *more = alloc_vprintf(format, args), *joined = join_labels(*text ? *text : "", more);
-    va_end(args);
-    free(more);
-    free(*text);
-    *text = joined;
-}
-
 static char *or_empty(char *text)
 {
     return text ? text : alloc_printf("%s", "");
@@ -37,13 +25,13 @@ static char *cores(const json_t *machine)
     double threads = fields_real(cpu, "cpus", 0), allowed = fields_real(cpu, "allowed_cpus", 0);
     char *text = NULL;
     if (packages > 1)
-        append(&text, "%.0f sockets", packages);
+        alloc_append(&text, " · ", "%.0f sockets", packages);
     if (count > 0)
-        append(&text, "%.0f core%s", count, count > 1 ? "s" : "");
+        alloc_append(&text, " · ", "%.0f core%s", count, count > 1 ? "s" : "");
     if (threads > count)
-        append(&text, "%.0f threads", threads);
+        alloc_append(&text, " · ", "%.0f threads", threads);
     if (allowed > 0 && allowed < threads)
-        append(&text, "%.0f allowed", allowed);
+        alloc_append(&text, " · ", "%.0f allowed", allowed);
     return or_empty(text);
 }
 
@@ -52,9 +40,9 @@ static char *memory(const json_t *machine)
     size_t nodes = json_array_size(json_object_get(machine, "numa_nodes"));
     char *text = NULL;
     if (fields_real(machine, "memory_bytes", 0) > 0)
-        append(&text, "%s", format_size(fields_real(machine, "memory_bytes", 0)).s);
+        alloc_append(&text, " · ", "%s", format_size(fields_real(machine, "memory_bytes", 0)).s);
     if (nodes > 1)
-        append(&text, "%zu NUMA nodes", nodes);
+        alloc_append(&text, " · ", "%zu NUMA nodes", nodes);
     return or_empty(text);
 }
 
@@ -64,8 +52,8 @@ static char *caches(const json_t *machine)
     char *text = NULL;
     for (size_t i = 0; i < json_array_size(list) && i < 8; i++) {
         const json_t *cache = json_array_get(list, i);
-        append(&text, "L%.0f %s", fields_real(cache, "level", 0),
-               format_size(fields_real(cache, "size_bytes", 0)).s);
+        alloc_append(&text, " · ", "L%.0f %s", fields_real(cache, "level", 0),
+                     format_size(fields_real(cache, "size_bytes", 0)).s);
     }
     return or_empty(text);
 }
@@ -114,11 +102,11 @@ static void print_outline(struct page *page, const struct machine *machine)
 {
     char *text = NULL;
     if (page->collection->machine_count > 1)
-        append(&text, "%s", machine->name);
+        alloc_append(&text, " · ", "%s", machine->name);
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         char *fact = facts[i].of(machine->newest->machine);
         if (facts[i].in_header)
-            append(&text, "%s", fact);
+            alloc_append(&text, " · ", "%s", fact);
         free(fact);
     }
     page_element(page, "p", "outline", "%s", text);
@@ -140,12 +128,12 @@ static void print_dates(struct page *page)
         return;
     char *tags = fields_in_words(collection->runs[0].document->tags), *text = NULL;
     if (collection->run_count > 1 && strcmp(time_in_words(first).s, time_in_words(last).s) == 0)
-        append(&text, "%zu runs, %s", collection->run_count, time_in_words(first).s);
+        alloc_append(&text, " · ", "%zu runs, %s", collection->run_count, time_in_words(first).s);
     else if (collection->run_count > 1)
-        append(&text, "%zu runs, %s to %s", collection->run_count, time_in_words(first).s,
-               time_in_words(last).s);
+        alloc_append(&text, " · ", "%zu runs, %s to %s", collection->run_count,
+                     time_in_words(first).s, time_in_words(last).s);
     else
-        append(&text, "%s%s%s", time_in_words(first).s, *tags ? " · " : "", tags);
+        alloc_append(&text, " · ", "%s%s%s", time_in_words(first).s, *tags ? " · " : "", tags);
     page_element(page, "p", "aside", "%s", text);
     free(tags);
     free(text);

@@ -26,10 +26,7 @@ void page_open_section(struct page *page)
 
 void page_element(struct page *page, const char *tag, const char *style, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = alloc_vprintf(format, args);
-    va_end(args);
+    char *text = ALLOC_FORMATTED(format);
     if (style)
         fprintf(page->out, "<%s class=\"%s\">", tag, style);
     else
