@@ -219,9 +219,9 @@ static void set_event(struct perf_line *line, const char *value, const char *uni
     size_t length = strlen(value);
     bool six_decimals =
         length > 7 && !is_digit(value[length - 7]) && all_digits(value + length - 6);
-    COPY(line->unit, !is_clock(name)                                        ? unit
-                     : six_decimals || tolower((unsigned char)*unit) == 'm' ? "msec"
-                                                                            : "ns");
+    COPY(line->unit, !is_clock(name)                                      ? unit
+                     : six_decimals || (*unit && strcmp(unit, "ns") != 0) ? "msec"
+                                                                          : "ns");
     COPY(line->name, name);
 }
 
@@ -353,6 +353,8 @@ static bool parse_plain(char *text, struct perf_line *line)
         set_event(line, words[value], value + 1 < event ? words[value + 1] : "", words[event]);
         return true;
     }
+    for (size_t i = 0; i < count; i++)
+        add_place(line, words[i]);
     line->kind = PERF_METRIC;
     return comment;
 }

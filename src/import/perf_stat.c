@@ -251,7 +251,8 @@ static int read_line(struct reader *reader, char *text, struct error *err)
     if ((line.kind == PERF_OTHER || line.kind == PERF_METRIC) && !run->damaged_line &&
         is_meant_as_count(reader->family, text))
         run->damaged_line = reader->line_number;
-    if (line.kind == PERF_METRIC) {
+    /* A heading such as TopdownL1 starts the metrics of events that perf does not print. */
+    if (line.kind == PERF_METRIC && text_starts_with(reader->pending.place, line.place)) {
         reader->pending.count.running = fmin(reader->pending.count.running, line.count.running);
         reader->pending.spread = fmax(reader->pending.spread, line.spread);
         return 0;

@@ -42,9 +42,9 @@ unsigned perf_run_core_kinds(const struct perf_run *run)
 {
     const struct perf_row *kinds[PERF_RUN_ROWS];
     unsigned count = 0;
-    for (const struct perf_row *row = run->rows; row < run->rows + run->row_count; row++)
-        if (row->name.on_core && !names_pmu(kinds, count, row))
-            kinds[count++] = row;
+    for (size_t i = 0; i < run->row_count; i++)
+        if (run->rows[i].name.on_core && !names_pmu(kinds, count, &run->rows[i]))
+            kinds[count++] = &run->rows[i];
     return count;
 }
 

@@ -257,6 +257,8 @@ static void kinds_of_core_are_added_up_and_a_tasks_scaling_is_undone(void **stat
          3},
         {"generic", TASK SCALED, "instructions", 16500},
         {"generic", SCALED, "instructions", 16500},
+        {"generic", SCALED "TopdownL1 (cpu_core)  # 30.1 %  a\n  # 12.0 %  b  (55.00%)",
+         "instructions", 16500},
         {"generic", SYSTEM SCALED, "instructions", 26000},
         {"generic", TASK "6000 cpu_atom/cycles/ (10.00%)\n20000 cpu_core/cycles/ (40.00%)",
          "cycles", 17200},
