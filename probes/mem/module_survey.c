@@ -1,9 +1,13 @@
 /* The part of mb mem in the survey. */
 #include <math.h>
 
+#include "base/stats.h"
 #include "base/text.h"
 #include "probes/mem/mem.h"
 #include "probes/survey/steps.h"
+
+#define MOST_OF_L1 0.75
+#define CROWDED_SLOWDOWN 1.05
 
 static void finish_plan(struct survey *survey, mem_plan *conclude, enum pages pages)
 {
@@ -46,8 +50,36 @@ static void conclude_level(const struct survey *survey, const struct result *lev
                            format_size(size.low).s);
 }
 
+/* A point's typical sample over its best ones; NaN with too few samples to tell. */
+static double usual_slowdown(const struct result *point)
+{
+    const struct number *latency = point ? numbers_find(&point->metrics, "latency_ns") : NULL;
+    if (!latency || !latency->has_interval)
+        return NAN;
+    return stats_median(latency->samples, latency->sample_count) / latency->value;
+}
+
+/* Work on a core's other hardware thread takes no CPU time from us, and if it lasts the whole
+ * survey it widens no interval. But it takes part of the L1: a chain that nearly fills the L1 is
+ * then slow in most samples, and a tiny one, which shows only changes of the clock, is not. */
+static void find_crowded_core(const struct survey *survey, struct result_run results)
+{
+    const struct result *l1 = set_find(results, "summary"), *nearly_full = NULL;
+    for (size_t i = 0; i < results.count; i++)
+        if (fields_real(results.results[i]->axis, "value", NAN) <=
+            MOST_OF_L1 * quantity_of(l1, "size_bytes").value)
+            nearly_full = results.results[i];
+    if (usual_slowdown(nearly_full) > CROWDED_SLOWDOWN * usual_slowdown(results.results[0]))
+        digest_add_finding(survey->document, "crowded_core", nearly_full, "latency_ns",
+                           quantity_exact(0),
+                           "For most of the survey, something else was using the cores' L1 caches, "
+                           "as another guest on their second hardware threads would. Any figure "
+                           "here may be much better at another time.");
+}
+
 static void conclude_caches(const struct survey *survey, struct result_run results)
 {
+    find_crowded_core(survey, results);
     for (size_t i = 0; i < results.count; i++)
         if (result_has_role(results.results[i], "summary"))
             conclude_level(survey, results.results[i]);

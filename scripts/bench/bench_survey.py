@@ -115,12 +115,14 @@ def judge(paths: Sequence[Path]) -> None:
     contradicted = {
         code for a, b in itertools.combinations(stated, 2) for code in a.keys() & b.keys() if a[code] != b[code]
     }
+    crowded = [str(number) for number, codes in enumerate(stated, 1) if "crowded_core" in codes]
     absent = [label for label in labels if any(label not in numbers for numbers in surveys)]
     what = f"{len(paths)} surveys in a row"
     report(f"{what}: key numbers that disagree without a warning", len(silent), at_most=0,
            detail=f"of {len(labels)}; {'; '.join(sorted(silent)) or 'none'}")
     report(f"{what}: key numbers that disagree with a warning", len(warned_apart),
            detail="; ".join(sorted(warned_apart)))
+    report(f"{what}: surveys that say that their cores were shared", len(crowded), detail=", ".join(crowded))
     report(f"{what}: key numbers that only some give", len(absent), detail="; ".join(absent))
     report(f"{what}: key numbers with a warning, in the worst", max(shares), at_most=33.4, unit="%",
            detail=", ".join(f"{share:.0f}%" for share in shares))

@@ -6,6 +6,14 @@
 
 extern const struct survey_step mem_steps[];
 
+static const struct survey_step *step_named(const char *name)
+{
+    const struct survey_step *step = mem_steps;
+    while (strcmp(step->name, name) != 0)
+        step++;
+    return step;
+}
+
 static struct result *add_bandwidth(struct document *document, unsigned threads,
                                     struct quantity gigabytes)
 {
@@ -25,10 +33,7 @@ static json_t *findings_for(struct quantity two_cores)
     digest_open(document);
     result_warn(add_bandwidth(document, 1, quantity_between(39, 38, 40)), "preempted", "a backup");
     add_bandwidth(document, 2, two_cores);
-    const struct survey_step *step = mem_steps;
-    while (strcmp(step->name, "bandwidth") != 0)
-        step++;
-    step->conclude(&survey, (struct result_run){document, document->results, 2});
+    step_named("bandwidth")->conclude(&survey, (struct result_run){document, document->results, 2});
     json_t *findings = json_incref(json_object_get(document->extra, "findings"));
     document_free(document);
     return findings;
@@ -52,11 +57,44 @@ static void a_steady_one_does_and_the_finding_inherits_the_warnings(void **state
     json_decref(findings);
 }
 
+/* In 27 of 36 samples, a tiny chain and one that nearly fills the L1 are slower by these factors.
+ */
+static bool says_core_is_crowded(double tiny, double nearly_full)
+{
+    static const struct metric latency = {"latency_ns", "ns", .aggregate = AGGREGATE_P10};
+    struct survey survey = {.document = document_new(NULL, 0)};
+    struct document *document = survey.document;
+    digest_open(document);
+    for (int large = 0; large < 2; large++) {
+        struct result *point = document_add(document, large ? "32K" : "4K", "mem");
+        fields_set_count(point->axis, "value", large ? 32 * KIB : 4 * KIB);
+        for (int i = 0; i < 36; i++)
+            numbers_sample(&point->metrics, &latency, i < 9 ? 1 : large ? nearly_full : tiny);
+        numbers_summarise(&point->metrics);
+    }
+    struct result *level = document_add(document, "L1", "mem");
+    fields_set_text(level->extra, "role", "summary");
+    numbers_set(&level->metrics, &(struct metric){"size_bytes", "bytes"}, 48 * KIB);
+    step_named("caches")->conclude(&survey, (struct result_run){document, document->results, 3});
+    const json_t *first = json_array_get(json_object_get(document->extra, "findings"), 0);
+    bool crowded = strcmp(fields_text(first, "code", ""), "crowded_core") == 0;
+    document_free(document);
+    return crowded;
+}
+
+static void a_neighbour_in_the_l1_is_a_finding_and_a_slower_clock_is_not(void **state)
+{
+    assert_true(says_core_is_crowded(1, 1.12));
+    assert_false(says_core_is_crowded(1.12, 1.12));
+    assert_false(says_core_is_crowded(1, 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bandwidth_that_varied_does_not_say_that_scans_stop_scaling),
         cmocka_unit_test(a_steady_one_does_and_the_finding_inherits_the_warnings),
+        cmocka_unit_test(a_neighbour_in_the_l1_is_a_finding_and_a_slower_clock_is_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
