@@ -2,8 +2,8 @@
 #include "report/chart/parts.h"
 
 #include "base/alloc.h"
+#include "base/embed.h"
 #include "base/text.h"
-#include "report/embed.h"
 #include "report/escape.h"
 
 EMBED_TEXT(chart_css, "src/report/chart/chart.css");

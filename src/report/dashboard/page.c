@@ -1,7 +1,7 @@
 /* The frame of the dashboard, and the files that it loads. */
+#include "base/embed.h"
 #include "report/chart/chart.h"
 #include "report/dashboard/dashboard.h"
-#include "report/embed.h"
 #include "report/escape.h"
 #include "report/monitor/perfmonger.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/embed.h"
 #include "base/version.h"
-#include "report/embed.h"
 #include "report/html/views.h"
 
 EMBED_TEXT(page_css, "src/report/html/page.css");

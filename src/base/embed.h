@@ -1,8 +1,8 @@
-/* Puts a text file of the source tree into the binary, so that a page needs no other file.
- * scripts/make/embed.mk rebuilds the objects of a folder when a .css, .js or .html in it changes.
+/* Puts a text file of the source tree into the binary, so that it needs no other file.
+ * scripts/make/embed.mk rebuilds the objects of a folder when such a file in it changes.
  */
-#ifndef MB_REPORT_EMBED_H
-#define MB_REPORT_EMBED_H
+#ifndef MB_BASE_EMBED_H
+#define MB_BASE_EMBED_H
 
 /* Defines the string `name`, which is global. The path is from the top of the tree. */
 #define EMBED_TEXT(name, path)                                                                     \
