@@ -10,6 +10,7 @@
 #include "counters/simulator.h"
 #include "harness/noise.h"
 #include "machine/limits.h"
+#include "machine/opencl.h"
 
 #define CPUS "/sys/devices/system/cpu"
 #define THP "/sys/kernel/mm/transparent_hugepage/enabled"
@@ -33,6 +34,9 @@ struct patient {
     struct counter_plan *counters;
     struct access access;
     struct topology topology;
+    struct opencl_device *devices;
+    size_t device_count;
+    struct error no_devices;
 };
 
 PRINTF_LIKE(3)
@@ -222,6 +226,39 @@ static struct finding check_simulator(const struct patient *patient)
     return found(OK, NULL, "valgrind is there for --counters simulated");
 }
 
+static struct finding check_opencl(const struct patient *patient)
+{
+    if (patient->device_count == 0)
+        return found(NOTE, NULL, "only mb join --device needs it, and %s",
+                     patient->no_devices.message);
+    struct finding finding = found(OK, NULL, "for mb join --device:");
+    for (size_t i = 0; i < patient->device_count; i++) {
+        const struct opencl_device *device = &patient->devices[i];
+        char *before = finding.message;
+        finding.message =
+            alloc_printf("%s%s opencl:%zu is the %s %s, with %s%s", before, i ? ";" : "", i,
+                         device->type, device->name, format_size((double)device->memory_bytes).s,
+                         device->has_64_bit_atomics ? "" : ", but lacks 64-bit atomics");
+        free(before);
+    }
+    return finding;
+}
+
+static json_t *list_devices(const struct patient *patient)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < patient->device_count; i++) {
+        const struct opencl_device *device = &patient->devices[i];
+        json_t *entry = json_object();
+        fields_set_text(entry, "name", device->name);
+        fields_set_text(entry, "type", device->type);
+        fields_set_text(entry, "platform", device->platform);
+        fields_set_count(entry, "memory_bytes", device->memory_bytes);
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
 static const struct {
     const char *name;
     struct finding (*run)(const struct patient *);
@@ -239,6 +276,7 @@ static const struct {
     {"steal_time", check_steal_time},
     {"cgroup_quota", check_cpu_quota},
     {"load", check_load},
+    {"opencl", check_opencl},
 };
 
 int doctor_examine(json_t **diagnosis, struct error *err)
@@ -250,6 +288,7 @@ int doctor_examine(json_t **diagnosis, struct error *err)
         counter_plan_free(patient.counters);
         return -1;
     }
+    opencl_list_devices(&patient.devices, &patient.device_count, &patient.no_devices);
     json_t *rows = json_array();
     int warnings = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
@@ -262,8 +301,9 @@ int doctor_examine(json_t **diagnosis, struct error *err)
         free(finding.message);
         free(finding.fix);
     }
-    *diagnosis =
-        json_pack("{ss si so}", "schema", "mb-doctor/1", "warnings", warnings, "checks", rows);
+    *diagnosis = json_pack("{ss si so so}", "schema", "mb-doctor/1", "warnings", warnings, "checks",
+                           rows, "opencl_devices", list_devices(&patient));
+    free(patient.devices);
     topology_free(&patient.topology);
     counter_plan_free(patient.counters);
     return 0;

@@ -54,7 +54,8 @@ finds() {
 @test "it opens nothing for writing" {
     need_plain_build
     strace -o /dev/null true 2>/dev/null || skip "needs strace"
-    strace -f -e trace=%file -o "$BATS_TEST_TMPDIR/calls" "$MB" doctor >/dev/null
+    # What an OpenCL driver does when it is loaded is not up to mb.
+    OCL_ICD_VENDORS=$BATS_TEST_TMPDIR strace -f -e trace=%file -o "$BATS_TEST_TMPDIR/calls" "$MB" doctor >/dev/null
     grep -q loadavg "$BATS_TEST_TMPDIR/calls"
     run -1 grep -E 'O_WRONLY|O_RDWR|O_CREAT|mount\(|mkdir|unlink' "$BATS_TEST_TMPDIR/calls"
 }
