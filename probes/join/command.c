@@ -1,7 +1,9 @@
 /* mb join: the join kernels side by side. */
+#include <limits.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/files.h"
 #include "cmd/cli/measure.h"
@@ -28,6 +30,7 @@ enum {
     KEY_INNER,
     KEY_PINNED_THRESHOLD,
     KEY_CHUNK,
+    KEY_DEVICE,
     KEY_DUMP,
     KEY_EXPLAIN,
 };
@@ -39,6 +42,9 @@ static const struct argp_option option_table[] = {
     {"tuned", KEY_FIRST_KERNEL + JOIN_TUNED,
      .doc = "the fastest: a dense map or a Bloom filter, batched prefetch, vectors"},
     {"portable", KEY_PORTABLE, .doc = "keep the kernels from using vector instructions"},
+    {"device", KEY_DEVICE, "opencl[:N]",
+     .doc = "run on a GPU or another OpenCL device, as mb doctor numbers them; the kernels above "
+            "then run only if named"},
     {.doc = "Generated tables:"},
     {"scale", KEY_SCALE, "N", .doc = "6 M outer rows for each unit (10); fractions too"},
     {"rows", KEY_ROWS, "N", .doc = "rows of the outer table, whatever the scale"},
@@ -48,7 +54,7 @@ static const struct argp_option option_table[] = {
     {.doc = "Your own tables (.tbl, CSV, gzip too, or Parquet; - is stdin):"},
     {"orders", KEY_ORDERS, "FILE", .doc = "o_orderkey, o_orderdate, o_orderpriority"},
     {"lineitem", KEY_LINEITEM, "FILE", .doc = "l_orderkey, l_extendedprice, l_shipmode"},
-    {.doc = "From storage:"},
+    {.doc = "From storage, or to a device:"},
     {"stream", KEY_STREAM, "DIR",
      .doc = "write the tables to scratch files there, and stream them"},
     {"inner", KEY_INNER, "WAY", .doc = "how the inner side is built: rebuild, pinned or auto"},
@@ -77,6 +83,19 @@ static void set_path(const char **path, const char *option, const char *text)
     if (!text[0])
         cli_refuse("%s is given an empty name", option);
     *path = text;
+}
+
+static void parse_device(struct join_settings *s, const char *text)
+{
+    static const char numbered[] = "opencl:";
+    if (s->on_device)
+        cli_refuse("--device is given twice; it takes one device");
+    s->on_device = true;
+    if (text_starts_with(text, numbered))
+        s->device_number = (unsigned)cli_count("--device", text + strlen(numbered), 0, UINT_MAX);
+    else if (strcmp(text, "opencl") != 0)
+        cli_refuse("--device takes opencl or opencl:N, not '%s'; mb doctor lists the devices",
+                   text);
 }
 
 static bool parse_table_option(struct options *o, int key, const char *arg)
@@ -124,6 +143,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         break;
     case KEY_PORTABLE:
         s->portable = true;
+        break;
+    case KEY_DEVICE:
+        parse_device(s, arg);
         break;
     case KEY_STREAM:
         set_path(&s->stream_directory, "--stream", arg);
@@ -178,8 +200,9 @@ static void check_table_options(const struct options *o)
 static void check_run_options(const struct options *o)
 {
     const struct join_settings *s = &o->settings;
-    if (o->for_stream && !s->stream_directory)
-        cli_refuse("%s is for streaming; add --stream DIR", o->for_stream);
+    if (o->for_stream && !s->stream_directory && !s->on_device)
+        cli_refuse("%s is for streaming or a device; add --stream DIR or --device opencl",
+                   o->for_stream);
     if (o->threshold_given && s->inner != JOIN_INNER_AUTO)
         cli_refuse(
             "--pinned-threshold is for --inner auto, and --inner %s leaves nothing to choose",
@@ -196,6 +219,23 @@ static void check_run_options(const struct options *o)
         cli_refuse("%s times the real machine, so it does not go with --counters simulated", real);
     if (s->emit_directory)
         cli_refuse("--counters simulated runs everything twice; --emit in a run of its own");
+}
+
+static void check_device_options(const struct options *o)
+{
+    const struct join_settings *s = &o->settings;
+    const char *lacking = s->star                                     ? "--star"
+                          : s->explain                                ? "--explain"
+                          : o->measure.run.affinity                   ? "--affinity"
+                          : o->measure.counters == COUNTERS_SIMULATED ? "--counters simulated"
+                                                                      : NULL;
+    if (lacking)
+        cli_refuse("%s is only for the CPU's kernels; drop it or --device", lacking);
+    if (o->measure.run.threads > 1 && !s->kernels)
+        cli_refuse("one thread drives the device, and --threads is for the CPU's kernels; drop it, "
+                   "or name one to run beside the device, such as --naive");
+    if (s->portable && !s->kernels)
+        cli_refuse("--portable applies to --radix and --tuned; add one of them");
 }
 
 static int check_plan(const struct bench *bench, void *settings, struct error *err)
@@ -231,6 +271,8 @@ static int run(int argc, char **argv)
     struct options o = {.settings = join_defaults()};
     cli_parse(&command_join, 0, argc, argv, &o);
     check_table_options(&o);
+    if (o.settings.on_device)
+        check_device_options(&o);
     check_run_options(&o);
     const struct named_file files[] = {{"--orders", o.settings.orders_path},
                                        {"--lineitem", o.settings.lineitem_path},

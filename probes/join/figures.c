@@ -31,13 +31,14 @@ void join_report(const struct sample *sample, struct numbers *metrics)
     const struct join_config *config = sample->job->config;
     struct join_state *state = sample->job->state;
     explain_sample(sample, metrics);
+    if (config->files || config->device)
+        numbers_sample(metrics, &bytes_copied, (double)sample->tally.extra[TALLY_BYTES_COPIED]);
     if (!config->files)
         return;
     const struct storage_log *log = &state->source.log;
     double bytes = (double)sample->tally.bytes;
     numbers_sample(metrics, &bytes_per_s, bytes / sample->wall_ns * NS_PER_S);
     numbers_sample(metrics, &bytes_read, bytes);
-    numbers_sample(metrics, &bytes_copied, (double)sample->tally.extra[TALLY_BYTES_COPIED]);
     /* The log's clock runs on between phases, where the sample's does not. */
     double pass_ns = log->bin_ns ? (double)(state->end_ns - log->start_ns) : sample->wall_ns;
     numbers_sample(metrics, &storage_idle, (pass_ns - (double)log->busy_ns) / NS_PER_S);
@@ -125,11 +126,19 @@ int join_finish(const struct job *job, struct result *result, struct error *err)
     struct join_state *state = job->state;
     explain_peak_bytes(result, join_memory_bytes(config, job->worker_count));
     numbers_set(&result->metrics, &huge_pages, 100 * region_huge_share(&state->memory));
-    if (!config->files) {
+    if (config->files) {
+        join_finish_stream(job, result);
+    } else {
         explain_demand(result, "build", build_demand(config));
         explain_demand(result, "probe", probe_demand(config));
-        return 0;
     }
+    return 0;
+}
+
+void join_finish_stream(const struct job *job, struct result *result)
+{
+    const struct join_config *config = job->config;
+    struct join_state *state = job->state;
     if (state->pass_count > 0) {
         qsort(state->passes, state->pass_count, sizeof *state->passes, compare_passes);
         const struct streamed_pass *median = &state->passes[state->pass_count / 2];
@@ -138,5 +147,4 @@ int join_finish(const struct job *job, struct result *result, struct error *err)
     if (config->files->in_memory)
         result_warn(result, "memory_backed", "%s is in memory, so no storage was measured",
                     config->files->directory);
-    return 0;
 }

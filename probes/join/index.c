@@ -13,7 +13,6 @@
  * in cache does better. */
 #define DENSE_BYTES_PER_ROW 16
 #define DENSE_FREE_BYTES (256 * KIB)
-#define TAG_ONE_ROW (UINT64_C(1) << TAG_DIGIT_BITS)
 #define TAG_CLAIMED 1 /* its key is being written */
 #define PREFETCH_ROWS 24
 

@@ -3,18 +3,8 @@
 #ifndef MB_PROBES_JOIN_INDEX_H
 #define MB_PROBES_JOIN_INDEX_H
 
-#include "base/random.h"
+#include "probes/join/index_layout.h"
 #include "probes/join/query.h"
-
-/* The rows that have one key and one digit. Counting them keeps a key with a million duplicates to
- * a slot for each label. All zeros is empty. */
-struct slot {
-    uint64_t key;
-    uint64_t tag; /* the number of rows, above the digit */
-};
-#define TAG_DIGIT_BITS 16
-#define TAG_DIGIT_MASK ((1U << TAG_DIGIT_BITS) - 1)
-#define BUCKET_SLOTS 4 /* a cache line */
 
 /* Open addressing with linear probing. The home grows with the hash, so a range of hashes has a
  * range of slots, which is a partition. */
@@ -67,13 +57,6 @@ void index_place(struct inner_index *index, void *memory);
 void index_insert(const struct inner_index *index, const uint64_t *keys, const uint16_t *digits,
                   size_t count);
 
-/* Both halves of one product: every bit of the key reaches the top bits, which pick the slot. */
-static inline uint64_t key_hash(uint64_t key)
-{
-    unsigned __int128 product = (unsigned __int128)key * UINT64_C(0x9e3779b97f4a7c15);
-    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * UINT64_C(0xbf58476d1ce4e5b9);
-}
-
 static inline uint64_t table_home(const struct hash_table *table, uint64_t key)
 {
     return scale_below(key_hash(key), table->slot_count) & table->home_mask;
@@ -84,27 +67,9 @@ static inline uint64_t table_step(const struct hash_table *table, uint64_t at, u
     return at + slots == table->slot_count ? 0 : at + slots;
 }
 
-/* In 32-bit arithmetic, since AVX2 multiplies nothing wider. */
-#define BLOOM_LOW_FACTOR 0x9e3779b1U
-#define BLOOM_HIGH_FACTOR 0x85ebca77U
-#define BLOOM_WORD_FACTOR 0x2c1b3c6dU
-#define BLOOM_BITS_FACTOR 0x297a2d39U
-
-static inline uint32_t bloom_hash(uint64_t key)
-{
-    uint32_t hash = (uint32_t)key * BLOOM_LOW_FACTOR + (uint32_t)(key >> 32) * BLOOM_HIGH_FACTOR;
-    return hash ^ hash >> 15;
-}
-
 static inline uint32_t *bloom_word(const struct bloom_filter *bloom, uint32_t hash)
 {
-    return &bloom->words[hash * BLOOM_WORD_FACTOR >> bloom->shift];
-}
-
-static inline uint32_t bloom_bits(uint32_t hash)
-{
-    hash *= BLOOM_BITS_FACTOR;
-    return 1U << (hash >> 27) | 1U << (hash >> 22 & 31) | 1U << (hash >> 17 & 31);
+    return &bloom->words[bloom_word_index(hash, bloom->shift)];
 }
 
 /* Where a key's digit starts, in bits. */

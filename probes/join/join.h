@@ -33,8 +33,10 @@ enum join_keys {
 extern const char *const join_kernel_names[], *const join_inner_names[], *const join_keys_names[];
 
 struct join_settings {
-    unsigned kernels; /* a bit for each enum join_kernel; none is all */
-    bool portable;    /* leave the vector instructions unused */
+    unsigned kernels; /* a bit for each enum join_kernel; none is all, unless on_device */
+    bool on_device;   /* also run on the OpenCL device of this number */
+    unsigned device_number;
+    bool portable; /* leave the vector instructions unused */
     bool explain;
 
     /* The user's two tables, or NULL for generated ones. */

@@ -8,6 +8,7 @@
 #include "machine/limits.h"
 #include "probes/explain/explain.h"
 #include "probes/join/cached.h"
+#include "probes/join/device.h"
 #include "probes/join/emit.h"
 #include "probes/join/load.h"
 
@@ -33,9 +34,10 @@ struct plan {
     struct generator generator;
     struct query query;
     struct column_files files;
-    struct join_config configs[JOIN_KERNELS];
-    struct spec specs[JOIN_KERNELS];
-    size_t count;
+    struct opencl_device device;
+    struct join_config configs[JOIN_KERNELS + 1]; /* the CPU's kernels, then the device */
+    struct spec specs[JOIN_KERNELS + 1];
+    size_t count, cpu_count;
 };
 
 struct join_settings join_defaults(void)
@@ -54,6 +56,9 @@ int join_check(const struct bench *bench, const struct run_options *options,
                const struct join_settings *settings, struct error *err)
 {
     const char *stream = settings->stream_directory;
+    struct opencl_device device;
+    if (settings->on_device && device_choose(settings->device_number, &device, err) < 0)
+        return -1;
     if (settings->orders_path) {
         if (input_check(settings->orders_path, err) < 0 ||
             input_check(settings->lineitem_path, err) < 0)
@@ -109,7 +114,7 @@ static bool rebuilds(const struct plan *plan)
     for (unsigned i = 0; i < plan->query.shape->inner_count; i++)
         bytes += plan->query.inners[i].statistics.chosen_rows * COPIED_ROW_BYTES;
     if (settings->inner == JOIN_INNER_AUTO)
-        return settings->stream_directory && bytes < settings->pinned_threshold_bytes;
+        return bytes < settings->pinned_threshold_bytes;
     return settings->inner == JOIN_INNER_REBUILD;
 }
 
@@ -122,10 +127,6 @@ static struct join_config configure(struct plan *plan, enum join_kernel which)
                        cache_bytes ? cache_bytes : FALLBACK_CACHE_BYTES, plan->threads);
     if (settings->portable || which == JOIN_NAIVE)
         config.matcher = &portable_matcher;
-    config.shows_answer = plan->count == 0;
-    config.files = settings->stream_directory ? &plan->files : NULL;
-    config.chunk_bytes = settings->chunk_bytes;
-    config.rebuilds = rebuilds(plan);
     return config;
 }
 
@@ -156,18 +157,13 @@ static void describe_tables(struct spec *spec, const struct join_settings *setti
         spec_name_add(spec, "keys=%s", join_keys_names[settings->keys]);
 }
 
-static void describe_streaming(struct spec *spec, const struct join_settings *settings,
-                               bool rebuilding)
+static void describe_chunks(struct spec *spec, const struct join_settings *settings,
+                            bool rebuilding)
 {
-    fields_set_bool(spec->params, "stream", settings->stream_directory != NULL);
-    if (!settings->stream_directory)
-        return;
-    fields_set_text(spec->params, "directory", settings->stream_directory);
     fields_set_text(spec->params, "inner",
                     join_inner_names[rebuilding ? JOIN_INNER_REBUILD : JOIN_INNER_PINNED]);
     fields_set_count(spec->params, "pinned_threshold_bytes", settings->pinned_threshold_bytes);
     fields_set_count(spec->params, "chunk_bytes", settings->chunk_bytes);
-    spec_name_add(spec, "stream");
     if (settings->inner != JOIN_INNER_AUTO)
         spec_name_add(spec, "inner=%s", join_inner_names[settings->inner]);
     if (settings->pinned_threshold_bytes != JOIN_DEFAULT_PINNED_THRESHOLD)
@@ -177,28 +173,77 @@ static void describe_streaming(struct spec *spec, const struct join_settings *se
         spec_name_add(spec, "chunk=%s", format_size_option(settings->chunk_bytes).s);
 }
 
-static void add_spec(struct plan *plan, enum join_kernel which)
+/* `kernel` is the name that follows join/ in the result's. */
+static struct spec *add_spec(struct plan *plan, const char *kernel, struct join_config given,
+                             const struct run_options *options)
 {
+    const struct join_settings *settings = plan->settings;
     struct join_config *config = &plan->configs[plan->count];
-    *config = configure(plan, which);
+    bool in_chunks = settings->stream_directory || given.device;
+    *config = given;
+    config->shows_answer = plan->count == 0;
+    config->files = settings->stream_directory ? &plan->files : NULL;
+    config->chunk_bytes = settings->chunk_bytes;
+    config->rebuilds = in_chunks && rebuilds(plan);
+
     struct spec *spec = &plan->specs[plan->count++];
-    spec_init(spec, join_probe_for(config), config, plan->options, "join");
+    spec_init(spec, config->device ? device_probe_for(config) : join_probe_for(config), config,
+              options, "join");
     spec->sampling = SAMPLE_PASS;
     spec->samples = plan->query.outer_rows < LONG_PASS_ROWS ? SHORT_SAMPLES : LONG_SAMPLES;
     spec->seconds = 0;
-    spec_name_add(spec, "%s", join_kernel_names[which]);
-    fields_set_text(spec->params, "kernel", join_kernel_names[which]);
-    describe_tables(spec, plan->settings);
-    describe_streaming(spec, plan->settings, config->rebuilds);
-    if (plan->settings->portable)
-        spec_name_add(spec, "portable");
+    spec_name_add(spec, "%s", kernel);
+    fields_set_text(spec->params, "kernel", kernel);
+    describe_tables(spec, settings);
+    fields_set_bool(spec->params, "stream", config->files != NULL);
+    if (config->files) {
+        fields_set_text(spec->params, "directory", settings->stream_directory);
+        spec_name_add(spec, "stream");
+    }
+    if (in_chunks)
+        describe_chunks(spec, settings, config->rebuilds);
     fields_set_count(spec->params, "rows", plan->query.outer_rows);
     fields_set_text(spec->params, "index", index_names[config->indexes[0].kind]);
     fields_set_count(spec->params, "index_bytes", config->indexes[0].bytes);
-    fields_set_text(spec->params, "vectors", config->matcher->name);
-    if (config->kernel->partitions)
+    return spec;
+}
+
+static void add_cpu_kernel(struct plan *plan, enum join_kernel which)
+{
+    struct join_config config = configure(plan, which);
+    struct spec *spec = add_spec(plan, join_kernel_names[which], config, plan->options);
+    plan->cpu_count++;
+    if (plan->settings->portable)
+        spec_name_add(spec, "portable");
+    fields_set_text(spec->params, "vectors", config.matcher->name);
+    if (config.kernel->partitions)
         fields_set_count(spec->params, "partitions",
-                         config->partitions.count + !config->partitions.count);
+                         config.partitions.count + !config.partitions.count);
+}
+
+static int add_device(struct plan *plan, struct error *err)
+{
+    const struct opencl_device *device = &plan->device;
+    unsigned number = plan->settings->device_number;
+    if (device_choose(number, &plan->device, err) < 0)
+        return -1;
+    struct join_config config = {
+        &plan->query, .indexes = {index_design(&plan->query.inners[0].statistics, INDEX_BLOOM)},
+        .device = device};
+    /* One thread drives the device, whatever the CPU's kernels beside it have. */
+    struct run_options options = *plan->options;
+    options.threads = 0;
+    struct spec *spec = add_spec(plan, "opencl", config, &options);
+    if (!device->is_cpu)
+        spec->samples = SHORT_SAMPLES;
+    spec->shares_cpu_on_purpose = device->is_cpu;
+    if (number > 0)
+        spec_name_add(spec, "device=%u", number);
+    fields_set_text(spec->params, "device", device->name);
+    fields_set_text(spec->params, "device_type", device->type);
+    fields_set_textf(spec->params, "device_driver", "%s %s", device->platform, device->driver);
+    fields_set_count(spec->params, "device_compute_units", device->compute_units);
+    return device_check_fit(spec->config, err);
 }
 
 static int claim_memory(struct plan *plan, struct error *err)
@@ -206,7 +251,8 @@ static int claim_memory(struct plan *plan, struct error *err)
     bool generates = !plan->settings->orders_path && !plan->settings->stream_directory;
     uint64_t bytes = generates ? outer_bytes(&plan->generator) : 0;
     for (size_t i = 0; i < plan->count; i++)
-        bytes += join_memory_bytes(&plan->configs[i], plan->threads);
+        bytes += i < plan->cpu_count ? join_memory_bytes(&plan->configs[i], plan->threads)
+                                     : device_host_bytes(&plan->configs[i]);
     if (limits_check_memory(bytes, "the join",
                             plan->settings->stream_directory
                                 ? "name one kernel, or use a smaller --chunk or fewer threads"
@@ -222,15 +268,15 @@ static int claim_memory(struct plan *plan, struct error *err)
 
 static int estimate_stalls(struct plan *plan, struct error *err)
 {
-    if (!explain_needs_cached_run(plan->bench, plan->settings->explain))
+    if (plan->cpu_count == 0 || !explain_needs_cached_run(plan->bench, plan->settings->explain))
         return 0;
     const char *reason = plan->settings->stream_directory
                              ? "with --stream, waiting for storage would hide it"
                          : plan->query.outer_rows == 0 ? "there are no rows"
                                                        : NULL;
     if (!reason)
-        return cached_runs(plan->bench, &plan->query, plan->specs, plan->count, err);
-    for (size_t i = 0; i < plan->count; i++)
+        return cached_runs(plan->bench, &plan->query, plan->specs, plan->cpu_count, err);
+    for (size_t i = 0; i < plan->cpu_count; i++)
         if (plan->specs[i].result)
             numbers_unavailable(&plan->specs[i].result->metrics, &stall_share, "%s", reason);
     return 0;
@@ -239,10 +285,17 @@ static int estimate_stalls(struct plan *plan, struct error *err)
 static int run_kernels(struct plan *plan, struct error *err)
 {
     for (unsigned which = 0; which < JOIN_KERNELS; which++)
-        if (!plan->settings->kernels || plan->settings->kernels >> which & 1)
-            add_spec(plan, which);
-    if (claim_memory(plan, err) < 0 || runner_run(plan->bench, plan->specs, plan->count, err) < 0)
+        if (!(plan->settings->kernels || plan->settings->on_device) ||
+            plan->settings->kernels >> which & 1)
+            add_cpu_kernel(plan, which);
+    if ((plan->settings->on_device && add_device(plan, err) < 0) || claim_memory(plan, err) < 0)
         return -1;
+    if (runner_run(plan->bench, plan->specs, plan->count, err) < 0) {
+        /* The times of a device that went on to fail cannot be trusted. */
+        if (plan->settings->on_device)
+            bench_discard(plan->bench, &plan->specs[plan->cpu_count]);
+        return -1;
+    }
     if (plan->query.note && plan->specs[0].result)
         result_warn(plan->specs[0].result, "input_guess", "%s", plan->query.note);
     explain_speedups(plan->specs, plan->count);

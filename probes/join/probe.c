@@ -120,11 +120,13 @@ static struct rows share_of(const struct worker *w, const struct rows *rows)
     return rows_slice(rows, begin, end - begin);
 }
 
-static void generate_share(struct worker *w)
+void join_generate_share(struct worker *w)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     const struct join_config *config = w->job->config;
     struct query *query = config->query;
+    if (!config->generator)
+        return;
     struct group_sum *sums = alloc_isolated(query->group_count, sizeof *sums);
     uint64_t first, end;
     worker_share(w, query->outer_rows, &first, &end);
@@ -152,8 +154,7 @@ static int attach(struct worker *w, struct error *err)
         (struct joiner){config->query, state->indexes, config->matcher,
                         (void *)((char *)thread->memory.base + feed_buffer_bytes(&state->source)),
                         config->partitions};
-    if (config->generator)
-        generate_share(w);
+    join_generate_share(w);
     return 0;
 }
 

@@ -24,6 +24,7 @@ struct join_config {
     const struct column_files *files; /* NULL when the tables are in memory */
     uint64_t chunk_bytes;
     bool rebuilds;
+    const struct opencl_device *device; /* NULL for the CPU's kernels */
 };
 
 /* The rows that a scan has chosen, where the index is built only afterwards. */
@@ -62,9 +63,14 @@ const struct probe *join_probe_for(const struct join_config *config);
 /* What a run takes besides the tables. */
 uint64_t join_memory_bytes(const struct join_config *config, unsigned threads);
 
+/* For an attach hook: makes this thread's share of the outer table, if that is still to do. */
+void join_generate_share(struct worker *w);
+
 /* The hooks that turn a pass into a result. */
 void join_verify(const struct job *job, struct result *result);
 void join_report(const struct sample *sample, struct numbers *metrics);
 int join_finish(const struct job *job, struct result *result, struct error *err);
+/* The part of join_finish that is about storage. */
+void join_finish_stream(const struct job *job, struct result *result);
 
 #endif

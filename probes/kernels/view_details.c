@@ -24,8 +24,15 @@ static const struct {
     {"simulated_llc_misses_per_row", "LLC MISSES/ROW"},
 };
 
-static const char *const in_main_table[] = {"time_s", "rows_per_s", "speedup", "peak_bytes",
-                                            "memory_stall_share"};
+static const char *const in_main_table[] = {"time_s",
+                                            "rows_per_s",
+                                            "speedup",
+                                            "peak_bytes",
+                                            "memory_stall_share",
+                                            "host_to_device_bytes_per_s",
+                                            "device_to_host_bytes_per_s",
+                                            "launch_latency_ns",
+                                            "probe_copy_share"};
 
 static void counter_cells(struct table *table, const struct numbers *counters)
 {

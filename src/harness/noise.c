@@ -59,7 +59,8 @@ static void warn_of_thread(const struct noise *noise, const struct worker *w, bo
                     fmin(100, 100 * stolen / (double)noise->elapsed_ns), cpu);
     double runnable = (double)w->meter->runnable_ns;
     double lost = (double)excess(w->meter->runnable_ns, w->meter->running_ns);
-    bool explained = shares_cpu || result_disturbance(result);
+    bool explained =
+        shares_cpu || w->job->spec->shares_cpu_on_purpose || result_disturbance(result);
     if (!explained && lost >= fmax(LEAST_PREEMPTED_NS, PREEMPTED_SHARE * runnable))
         result_warn(result, "preempted",
                     "other work held CPU %u for %.0f%% of the timed run; stop it, or choose "

@@ -57,6 +57,8 @@ struct spec {
     bool placed_by_plan;
     /* The probe re-pins its threads on purpose, so a migration is no noise. */
     bool moves_threads;
+    /* The work itself runs on other threads that share its CPUs, so being preempted is no noise. */
+    bool shares_cpu_on_purpose;
 
     struct result *result; /* set by the runner; NULL if an interrupt came before any sample */
 };

@@ -28,7 +28,10 @@ small_mb() {
     lock) limit '--timeout|-t' 0.1 ' --count | -c ' ;;
     io) limit '--timeout|-t' 0.2 ' --(shuffle|count|replay) ' && limit --size 8M ' stamped ' ;;
     groupby) limit --rows 100k ' --input ' ;;
-    join) limit --scale 0.01 ' --orders ' ;;
+    join)
+        [[ " $* " != *' --device '* ]] || has_opencl || return 0
+        limit --scale 0.01 ' --orders '
+        ;;
     survey) limit '--timeout|-t' 0.5 ;;
     compare) [[ " $* " != *' --exec '* ]] || limit '--timeout|-t' 1 ;;
     run) [[ $2 != quick ]] || limit --rounds 1 ;;
@@ -54,7 +57,7 @@ run_examples() {
         while IFS= read -r example; do
             ran=$((ran + 1))
             if ! (cd "$folder" && TMPDIR=$folder bash -eo pipefail -c \
-                "$(declare -f limit small_mb); mb() { small_mb \"\$@\"; }; $example") \
+                "$(declare -f has_opencl limit small_mb); mb() { small_mb \"\$@\"; }; $example") \
                 </dev/null >"$BATS_TEST_TMPDIR/example.out" 2>&1; then
                 printf '%s: %s\n%s\n' "${page##*/}" "$example" "$(tail -5 "$BATS_TEST_TMPDIR/example.out")"
                 failures=$((failures + 1))

@@ -84,6 +84,10 @@ need_program() {
     command -v "$1" >/dev/null || skip "needs $1"
 }
 
+has_opencl() {
+    [[ -z ${MB_EMULATED:-} && -n $(compgen -G '/etc/OpenCL/vendors/*.icd') ]]
+}
+
 need_shared() {
     [[ -e $SHARED/$1 ]] || skip "needs ../shared/$1"
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # mb join: exact answers from every kernel, from memory and from storage.
 load helpers
+load join_helpers
 
 QUERY="SELECT l_shipmode, o_orderpriority, sum(l_extendedprice) AS sum FROM lineitem, orders
     WHERE l_orderkey = o_orderkey AND o_orderdate > '1997-05-01' GROUP BY 1, 2 ORDER BY 1, 2"
@@ -15,25 +16,12 @@ setup() {
     ANSWER='AIR,HIGH,0.30|RAIL,HIGH,-1000.50|RAIL,LOW,-2001.00'
 }
 
-join_json() {
-    mb_json join --repeat 1 "$@"
-}
-
-checksum() {
-    jq -er '[.results[].check.checksum] | unique | select(length == 1)[0]' "$JSON"
-}
-
 # answer_is 'LINE|...' ARGS...: the dump has exactly these groups.
 answer_is() {
     join_json --dump dump.csv "${@:2}"
     local got
     got=$(tail -n +2 dump.csv | paste -sd'|')
     [[ $got == "$1" ]] || { echo "got $got, not $1" >&2 && return 1; }
-}
-
-need_direct_io() {
-    dd if=/dev/zero of=direct bs=4096 count=1 oflag=direct status=none || skip "needs direct I/O"
-    rm direct
 }
 
 @test "the generated tables have TPC-H's shape, and the kernels agree" {
