@@ -16,13 +16,28 @@ void explain_peak_bytes(struct result *result, uint64_t bytes);
  * side by side. Specs without a result are passed over. */
 void explain_speedups(const struct spec *specs, size_t count);
 
+/* Gives each result its total_time_s, from further passes that get their memory inside the clock.
+ * In these, `start_afresh` is timed in place of the set-up: it frees the memory of the pass before,
+ * and finds out whatever the kernel must know about its input. */
+int explain_total_times(struct bench *bench, const struct spec *specs, size_t count,
+                        struct phase start_afresh, struct error *err);
+/* Gives this thread's share of the first `bytes` back to Linux, so that it is faulted in again. */
+void explain_free_share(const struct worker *w, const struct region *region, uint64_t bytes);
+void explain_no_total_time(struct result *result, const char *reason);
+
 /* Should the kernels run again in cache? Yes for explain_floors, and where no counter sees memory
  * stalls; never under a simulator or after an interrupt. */
 bool explain_needs_cached_run(const struct bench *bench, bool floors);
-/* `cached` is the same kernel on as many rows, with tables that fit in cache; the caller discards
- * it afterwards. Sets memory_stall_share, and each phase's instruction_floor_s. `how` ends the
- * method's text "the same kernel on as many rows and ...", as in "4096 groups". */
-void explain_cached_run(struct result *result, const struct result *cached, const char *how);
+/* Runs a kernel again on a small input that keeps it in cache, and sets memory_stall_share and each
+ * phase's instruction_floor_s. The input must cost as many instructions a row as the real one, or
+ * those that are saved would pass for stalls. `scales` says, for each phase, how many times as much
+ * work the real run has. `how` ends the sentence "the same kernel on". */
+int explain_in_cache(struct bench *bench, const struct spec *real, struct probe probe,
+                     const void *config, const double scales[], const char *how, struct error *err);
+/* The arithmetic of that. A run that was in cache already is its own `cached`, without `scales`. */
+void explain_cached_run(struct result *result, const struct result *cached, const double scales[],
+                        const char *how);
+void explain_no_stall_share(struct result *result, const char *reason);
 
 /* What one pass of a phase asks of memory, over all threads. */
 struct memory_demand {

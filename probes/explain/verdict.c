@@ -63,15 +63,12 @@ static char *latency_reason(struct memory_demand demand, struct capability can, 
                         format_real(fmin(waited / time, possible)).s, format_real(possible).s);
 }
 
-static char *instruction_reason(double instruction_floor, double memory_floor, double time)
+static char *instruction_reason(double instruction_floor, double time)
 {
     if (instruction_floor >= time)
-        return alloc_string("is no faster when its tables fit in cache");
-    if (instruction_floor >= MOST_OF_THE_TIME * time)
-        return alloc_printf("still takes %.0f%% as long when its tables fit in cache",
-                            100 * instruction_floor / time);
-    return alloc_printf("needs only %.0f%% of that time for its memory traffic",
-                        100 * fmax(memory_floor, 0) / time);
+        return alloc_string("is no faster when its data fits in cache");
+    return alloc_printf("still takes %.0f%% as long when its data fits in cache",
+                        100 * instruction_floor / time);
 }
 
 char *judge_phase(struct part *phase, struct memory_demand demand, struct capability can)
@@ -90,16 +87,13 @@ char *judge_phase(struct part *phase, struct memory_demand demand, struct capabi
              set_floor(phase, &metric_bandwidth_floor, streaming, time));
     set_if_known(phase, &metric_floor, fmax(memory, instructions));
 
-    /* Latency can be the bound only if the accesses, one at a time, would fill most of the time. */
-    bool waits = accesses * can.latency_ns >= MOST_OF_THE_TIME * time;
-    if (streaming >= NEAR_BANDWIDTH * time) {
-        fields_set_text(phase->facts, "bound", "bandwidth");
-        return bandwidth_reason(demand, can, time);
+    /* The text view states this rule under the figures that it rests on. */
+    bool near_bandwidth = streaming >= fmax(NEAR_BANDWIDTH * time, instructions);
+    if (!near_bandwidth && instructions >= MOST_OF_THE_TIME * time) {
+        fields_set_text(phase->facts, "bound", "instructions");
+        return instruction_reason(instructions, time);
     }
-    if (waits && !(instructions >= MOST_OF_THE_TIME * time)) {
-        fields_set_text(phase->facts, "bound", "latency");
-        return latency_reason(demand, can, time);
-    }
-    fields_set_text(phase->facts, "bound", "instructions");
-    return instruction_reason(instructions, memory, time);
+    bool streams = near_bandwidth || demand.random_accesses == 0;
+    fields_set_text(phase->facts, "bound", streams ? "bandwidth" : "latency");
+    return streams ? bandwidth_reason(demand, can, time) : latency_reason(demand, can, time);
 }

@@ -28,6 +28,7 @@ enum {
     KEY_VERBATIM,
     KEY_SWEEP,
     KEY_EXPLAIN,
+    KEY_NO_TOTAL,
 };
 
 static const struct argp_option option_table[] = {
@@ -46,6 +47,7 @@ static const struct argp_option option_table[] = {
     {"dump", KEY_DUMP, "FILE", .doc = "Write every group as key,count CSV"},
     {"verbatim", KEY_VERBATIM, .doc = "Dump even keys that are formulas as they are"},
     {"sweep", KEY_SWEEP, "WHAT", .doc = "Vary groups, partitions or threads"},
+    {"no-total", KEY_NO_TOTAL, .doc = "Skip the passes that time the set-up too"},
     {"explain", KEY_EXPLAIN, .doc = "Say what bounds each kernel on this machine"},
     {.doc = "Generated keys:"},
     {"rows", KEY_ROWS, "N", .doc = "Rows (99,997,497)"},
@@ -214,6 +216,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         break;
     case KEY_SWEEP:
         parse_sweep(s, arg);
+        break;
+    case KEY_NO_TOTAL:
+        s->without_total_time = true;
         break;
     case KEY_EXPLAIN:
         s->explain = true;

@@ -1,15 +1,18 @@
 /* Running the chosen kernels in turn on the same keys, in the same memory. */
 #include "probes/groupby/contest.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #define DEFAULT_SAMPLES 3
-/* A pass over this many rows is long enough for its noise to even out. */
-#define ROWS_FOR_ONE_CACHED_PASS 30000000
-/* On fewer rows the fixed cost of each partition is much of the time. A run in cache with fewer
- * partitions would shed that cost, which would then pass for stalls. */
-#define ROWS_FOR_FEWER_PARTITIONS 500000
+/* The input of a run in cache: with its hashes, its partitions and a table of 128 KiB, about what
+ * a second-level cache holds. */
+#define CACHED_ROWS 32768
+#define CACHED_GROUPS 4096
+/* With fewer groups, rows would wait for the row before them, which has the same slot. */
+#define FEWEST_CACHED_GROUPS 64
+#define FEWEST_CACHED_PARTITIONS 16
+/* A run on few groups and fewer rows than these is in cache as it is. */
+#define ROWS_BEYOND_CACHE 500000
 
 static const struct kernel *const kernels[GROUPBY_KERNELS] = {
     [GROUPBY_NAIVE] = &naive_kernel,
@@ -68,24 +71,12 @@ void contest_free(struct contest *contest)
     contest->count = 0;
 }
 
-static struct kernel_config cached_config(const struct kernel_config *config)
-{
-    struct kernel_config cached = *config;
-    cached.keeps_pages = true;
-    cached.expected.groups = smaller(config->expected.groups, config->kernel->cached_groups);
-    if (config->expected.rows >= ROWS_FOR_FEWER_PARTITIONS)
-        cached.partitions = config->kernel->cached_partitions;
-    return cached;
-}
-
 static uint64_t scratch_bytes(const struct contest *contest, const struct topology *topology)
 {
     uint64_t most = 0;
     for (size_t i = 0; i < contest->count; i++) {
-        struct kernel_config cached = cached_config(&contest->configs[i]);
         unsigned threads = spec_thread_count(&contest->specs[i]);
         most = larger(most, kernel_scratch_bytes(&contest->configs[i], topology, threads));
-        most = larger(most, kernel_scratch_bytes(&cached, topology, threads));
     }
     return most;
 }
@@ -109,58 +100,68 @@ int contest_run(struct contest *contest, struct bench *bench, struct error *err)
     workspace->answer.capacity = contest->expected.groups;
     int status = runner_run(bench, contest->specs, contest->count, err);
     explain_speedups(contest->specs, contest->count);
-    return status;
+    if (status < 0 || contest->settings.without_total_time)
+        return status;
+    return explain_total_times(bench, contest->specs, contest->count,
+                               (struct phase){"free", kernel_start_afresh}, err);
 }
 
-static void compare_with_cached(struct result *result, const struct result *cached,
-                                const struct kernel_config *config)
+/* Each pass gets other keys, since a branch predictor would learn so few rows by heart. */
+static void rehash_keys(struct worker *w)
 {
-    char how[96];
-    snprintf(how, sizeof how, config->partitions ? "%s groups in %s partitions" : "%s groups",
-             format_grouped(config->expected.groups).s, format_grouped(config->partitions).s);
-    explain_cached_run(result, cached, how);
+    const struct kernel_config *config = w->job->config;
+    uint64_t begin, end, *keys = (uint64_t *)config->keys;
+    worker_share(w, config->expected.rows, &begin, &end);
+    for (uint64_t row = begin; row < end; row++)
+        keys[row] = mix64(keys[row] + 1);
+    kernel_reset(w);
 }
 
-static int run_cached(struct contest *contest, struct bench *bench, struct result *result,
-                      const struct kernel_config *config, struct error *err)
+static void verify_rehashed(const struct job *job, struct result *result)
 {
-    struct run_options options = contest->options;
-    options.repeat = 0;
-    options.timeout_s = 0;
-    struct spec spec;
-    make_spec(&spec, config, &options);
-    spec_name_add(&spec, "in-cache");
-    if (config->expected.rows >= ROWS_FOR_ONE_CACHED_PASS && !contest->settings.explain)
-        spec.samples = 1;
-    int status = runner_run(bench, &spec, 1, err);
-    if (status == 0 && spec.result && !spec.result->partial)
-        compare_with_cached(result, spec.result, config);
-    if (spec.result)
-        bench_discard(bench, &spec);
-    spec_free(&spec);
-    return status;
+    struct kernel_config *config = (struct kernel_config *)job->config;
+    config->expected.checksum = checksum_of_rows(config->keys, config->expected.rows);
+    kernel_verify(job, result);
 }
 
-/* From the last kernel to the first, since folding can only take groups away. */
+/* Rows, groups and partitions shrink by the same power of two, so that tables are as full and grow
+ * as often for each row, and a partition's fixed cost is spread over as many rows. */
 int contest_run_cached(struct contest *contest, struct bench *bench, struct error *err)
 {
-    struct summary now = contest->expected;
-    for (size_t i = contest->count; i-- > 0 && !interrupted();) {
-        struct kernel_config config = cached_config(&contest->configs[i]);
-        struct result *result = contest->specs[i].result;
-        /* The run was in cache already, and a second one could differ from it only by noise. */
-        if (config.expected.groups == contest->expected.groups &&
-            config.partitions == contest->configs[i].partitions) {
-            compare_with_cached(result, result, &config);
-            continue;
-        }
-        if (now.groups > config.expected.groups) {
-            bench_progress(bench, "folding the keys onto few groups", NAN);
-            now.groups = keys_fold(contest->keys, now.rows, config.expected.groups);
-            now.checksum = checksum_of_rows(contest->keys, now.rows);
-        }
-        config.expected = now;
-        if (run_cached(contest, bench, result, &config, err) < 0)
+    struct summary real = contest->expected, small = real;
+    uint64_t threads = spec_thread_count(&contest->specs[0]), shrunk = 1;
+    bool in_cache = real.groups <= CACHED_GROUPS && real.rows < ROWS_BEYOND_CACHE;
+    for (; !in_cache && (small.rows > CACHED_ROWS * threads ||
+                         small.groups > CACHED_GROUPS * divided_up(threads, 4));
+         shrunk *= 2) {
+        small.rows /= 2;
+        small.groups /= small.groups >= 2 * FEWEST_CACHED_GROUPS ? 2 : 1;
+    }
+    if (shrunk > 1)
+        small.groups = keys_fold(contest->keys, small.rows, small.groups);
+    char how[160];
+    snprintf(how, sizeof how, "%s rows in %s groups, which fit in cache",
+             format_grouped(small.rows).s, format_grouped(small.groups).s);
+    double scale = (double)real.rows / (double)larger(small.rows, 1);
+    for (size_t i = 0; i < contest->count && !interrupted(); i++) {
+        const struct spec *spec = &contest->specs[i];
+        struct kernel_config config = contest->configs[i];
+        uint64_t partitions = fields_count(spec->result->params, "partitions", 0);
+        config.expected = small;
+        config.partitions = partitions
+                                ? clamped(partitions / shrunk,
+                                          smaller(partitions, FEWEST_CACHED_PARTITIONS), partitions)
+                                : 0;
+        config.keeps_pages = true;
+        config.without_hot_keys = fields_count(spec->result->params, "hot_keys", 0) == 0;
+        struct probe probe = *spec->probe;
+        probe.reset = rehash_keys;
+        probe.verify = verify_rehashed;
+        /* A second run on the same input could differ from the first only by noise. */
+        if (shrunk == 1)
+            explain_cached_run(spec->result, spec->result, NULL, how);
+        else if (explain_in_cache(bench, spec, probe, &config, (double[]){0, scale, scale}, how,
+                                  err) < 0)
             return -1;
     }
     return 0;

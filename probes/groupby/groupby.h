@@ -46,6 +46,7 @@ struct groupby_settings {
     enum groupby_sweep sweep;
 
     /* Not for a sweep. */
+    bool without_total_time; /* saves running every pass twice */
     bool explain;
     uint64_t top; /* how many of the largest groups each result lists */
     /* Optional: is given the checked answer, largest group first. */

@@ -159,6 +159,14 @@ int kernel_setup(struct worker *w, struct error *err)
     return 0;
 }
 
+int kernel_start_afresh(struct worker *w, struct error *err)
+{
+    const struct kernel_config *config = w->job->config;
+    explain_free_share(w, &config->workspace->scratch, config->workspace->scratch.bytes);
+    explain_free_share(w, &config->workspace->output, config->workspace->output.bytes);
+    return 0;
+}
+
 void kernel_reset(struct worker *w)
 {
     const struct kernel_config *config = w->job->config;

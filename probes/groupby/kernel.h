@@ -1,5 +1,5 @@
-/* What the GROUP BY kernels have in common: a kernel is its timed phases and two sums about them.
- */
+/* What the GROUP BY kernels have in common. Each supplies its timed phases, the size of its working
+ * memory, and a description of what its phases ask of memory. */
 #ifndef MB_PROBES_GROUPBY_KERNEL_H
 #define MB_PROBES_GROUPBY_KERNEL_H
 
@@ -14,7 +14,7 @@
 /* Rows between two looks at worker_stopped. */
 #define STRETCH_ROWS 65536
 
-/* The size of a run. Only the sums about a kernel see `groups`; its phases never do. */
+/* The size of a run. Only scratch_bytes and describe see `groups`; the timed phases never do. */
 struct extent {
     uint64_t rows, groups;
     unsigned threads;
@@ -29,8 +29,6 @@ struct kernel {
     uint64_t (*scratch_bytes)(const struct extent *);
     /* Records, after the last pass, what it chose and what each phase asked of memory. */
     void (*describe)(const struct job *, const struct extent *, struct result *);
-    /* A run whose tables, and whose partitions' write buffers, fit in cache. */
-    uint64_t cached_groups, cached_partitions;
     bool partitions_rows;
     uint64_t default_partitions; /* 0 if it has none, or chooses them by the keys */
 };
@@ -50,9 +48,10 @@ struct kernel_config {
     const uint64_t *keys;
     struct summary expected;
     struct workspace *workspace;
-    uint64_t partitions; /* 0: the kernel's own choice */
-    bool portable;       /* leaves the CPU's vector instructions unused */
-    bool keeps_pages;    /* its set-up time is of no interest, so pages stay faulted in */
+    uint64_t partitions;   /* 0: the kernel's own choice */
+    bool portable;         /* leaves the CPU's vector instructions unused */
+    bool keeps_pages;      /* its set-up time is of no interest, so pages stay faulted in */
+    bool without_hot_keys; /* for a small run that stands for one that had none */
 };
 
 /* A worker's state. Other threads read it in the phase after the one that wrote it. */
@@ -95,6 +94,7 @@ uint64_t kernel_scratch_bytes(const struct kernel_config *config, const struct t
 uint64_t kernel_output_bytes(uint64_t groups);
 
 int kernel_setup(struct worker *w, struct error *err);
+int kernel_start_afresh(struct worker *w, struct error *err);
 int kernel_prepare(struct job *job, struct error *err);
 int kernel_attach(struct worker *w, struct error *err);
 void kernel_reset(struct worker *w);

@@ -26,7 +26,7 @@ static int run_groupby(struct survey *survey, struct error *err)
     while (millions > 1 && groupby_naive_against_radix_bytes(&survey->bench->topology, &own.options,
                                                              millions * MILLION) > budget)
         millions = millions * 2 / 3;
-    return survey_command(&own, 0, err, "groupby --naive --radix --rows %s",
+    return survey_command(&own, 0, err, "groupby --naive --radix --no-total --rows %s",
                           format_count_option(millions * MILLION).s);
 }
 

@@ -151,9 +151,6 @@ static void describe(const struct job *job, const struct extent *extent, struct 
                                           .written_bytes = extent->groups * sizeof(struct group)});
 }
 
-/* A table of 128 KiB, which every second-level cache holds. */
-#define CACHED_GROUPS 4096
-
 static const struct phase naive_phases[] = {{"setup", kernel_setup, .setup = true},
                                             {"aggregate", naive_aggregate},
                                             {"collect", collect},
@@ -161,8 +158,7 @@ static const struct phase naive_phases[] = {{"setup", kernel_setup, .setup = tru
 const struct kernel naive_kernel = {.name = "naive",
                                     .probe = KERNEL_PROBE(naive_phases),
                                     .scratch_bytes = scratch_bytes,
-                                    .describe = describe,
-                                    .cached_groups = CACHED_GROUPS};
+                                    .describe = describe};
 
 static const struct phase prefetch_phases[] = {{"setup", kernel_setup, .setup = true},
                                                {"aggregate", prefetch_aggregate},
@@ -171,5 +167,4 @@ static const struct phase prefetch_phases[] = {{"setup", kernel_setup, .setup = 
 const struct kernel prefetch_kernel = {.name = "prefetch",
                                        .probe = KERNEL_PROBE(prefetch_phases),
                                        .scratch_bytes = scratch_bytes,
-                                       .describe = describe,
-                                       .cached_groups = CACHED_GROUPS};
+                                       .describe = describe};

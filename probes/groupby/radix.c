@@ -106,7 +106,5 @@ const struct kernel radix_kernel = {.name = "radix",
                                     .probe = KERNEL_PROBE(phases),
                                     .scratch_bytes = scratch_bytes,
                                     .describe = describe,
-                                    .cached_groups = 4096,
-                                    .cached_partitions = 16,
                                     .partitions_rows = true,
                                     .default_partitions = DEFAULT_PARTITIONS};

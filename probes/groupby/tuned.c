@@ -51,6 +51,8 @@ static int partition(struct worker *w, struct error *err)
                             .cache_bytes = run->cache_bytes};
     struct outlook outlook =
         tuned_sample(&thread->scratch, config->keys, extent.rows, extent.threads);
+    if (config->without_hot_keys)
+        outlook.hot = (struct hot_table){0};
     thread->estimated_groups = outlook.groups;
     thread->hot_keys = outlook.hot.keys;
     thread->partition_bits = partition_bits_for(&extent, outlook.groups);
@@ -102,10 +104,8 @@ static const struct phase phases[] = {{"setup", kernel_setup, .setup = true},
                                       {"partition", partition},
                                       {"aggregate", aggregate},
                                       {0}};
-/* With fewer groups than these it would count them all as hot keys, which is other work. */
 const struct kernel tuned_kernel = {.name = "tuned",
                                     .probe = KERNEL_PROBE(phases),
                                     .scratch_bytes = scratch_bytes,
                                     .describe = describe,
-                                    .cached_groups = 262144,
                                     .partitions_rows = true};

@@ -88,8 +88,11 @@ void answer_show(const struct query *query, const struct group_sum *sums, struct
         json_t *row = json_array();
         for (unsigned position = 0; position < query->shape->grouped_count; position++)
             json_array_append_new(row, label_json(query, label_at(query, groups[i], position)));
+        bool is_null = query->priced && !query->priced[groups[i]];
         json_array_append_new(
-            row, json_text(value_format_decimal(sums[groups[i]].sum, query->decimal_places).s));
+            row, is_null ? json_null()
+                         : json_text(
+                               value_format_decimal(sums[groups[i]].sum, query->decimal_places).s));
         json_array_append_new(rows, row);
     }
     free(groups);

@@ -33,37 +33,40 @@ enum {
     KEY_DEVICE,
     KEY_DUMP,
     KEY_EXPLAIN,
+    KEY_NO_TOTAL,
 };
 
 static const struct argp_option option_table[] = {
     {.doc = "Kernels (all of them when none is named):"},
-    {"naive", KEY_FIRST_KERNEL + JOIN_NAIVE, .doc = "one hash table, a row at a time"},
-    {"radix", KEY_FIRST_KERNEL + JOIN_RADIX, .doc = "partition by hash, then probe in cache"},
+    {"naive", KEY_FIRST_KERNEL + JOIN_NAIVE, .doc = "One hash table, a row at a time"},
+    {"radix", KEY_FIRST_KERNEL + JOIN_RADIX, .doc = "Partition by hash, then probe in cache"},
     {"tuned", KEY_FIRST_KERNEL + JOIN_TUNED,
-     .doc = "the fastest: a dense map or a Bloom filter, batched prefetch, vectors"},
-    {"portable", KEY_PORTABLE, .doc = "keep the kernels from using vector instructions"},
+     .doc = "The fastest: a dense map or a Bloom filter, batched prefetch, vectors"},
+    {"portable", KEY_PORTABLE, .doc = "Keep the kernels from using vector instructions"},
     {"device", KEY_DEVICE, "opencl[:N]",
-     .doc = "run on a GPU or another OpenCL device, as mb doctor numbers them; the kernels above "
+     .doc = "Run on a GPU or another OpenCL device, as mb doctor numbers them; the kernels above "
             "then run only if named"},
     {.doc = "Generated tables:"},
     {"scale", KEY_SCALE, "N", .doc = "6 M outer rows for each unit (10); fractions too"},
-    {"rows", KEY_ROWS, "N", .doc = "rows of the outer table, whatever the scale"},
+    {"rows", KEY_ROWS, "N", .doc = "Rows of the outer table, whatever the scale"},
     {"star", KEY_STAR, .doc = "Q3.2 of the Star Schema Benchmark, in place of the TPC-H join"},
-    {"keys", KEY_KEYS, "KIND", .doc = "standard (default), or random over all 64 bits"},
-    {"emit", KEY_EMIT, "DIR", .doc = "save the tables as CSV, for another engine to join"},
+    {"keys", KEY_KEYS, "KIND", .doc = "standard (the default), or random over all 64 bits"},
+    {"emit", KEY_EMIT, "DIR", .doc = "Save the tables as CSV, for another engine to join"},
     {.doc = "Your own tables (.tbl, CSV, gzip too, or Parquet; - is stdin):"},
-    {"orders", KEY_ORDERS, "FILE", .doc = "o_orderkey, o_orderdate, o_orderpriority"},
-    {"lineitem", KEY_LINEITEM, "FILE", .doc = "l_orderkey, l_extendedprice, l_shipmode"},
+    {"orders", KEY_ORDERS, "FILE", .doc = "With o_orderkey, o_orderdate, o_orderpriority"},
+    {"lineitem", KEY_LINEITEM, "FILE", .doc = "With l_orderkey, l_extendedprice, l_shipmode"},
     {.doc = "From storage, or to a device:"},
     {"stream", KEY_STREAM, "DIR",
-     .doc = "write the tables to scratch files there, and stream them"},
-    {"inner", KEY_INNER, "WAY", .doc = "how the inner side is built: rebuild, pinned or auto"},
+     .doc = "Write the tables to scratch files there, and stream them"},
+    {"inner", KEY_INNER, "WAY", .doc = "How the inner table is built: rebuild, pinned or auto"},
     {"pinned-threshold", KEY_PINNED_THRESHOLD, "SIZE",
-     .doc = "auto pins an inner side of this size or more (16M)"},
-    {"chunk", KEY_CHUNK, "SIZE", .doc = "each thread reads one while it probes another (64M)"},
+     .doc = "With auto, pin an inner table of at least this size (16M)"},
+    {"chunk", KEY_CHUNK, "SIZE",
+     .doc = "The size of the chunks that are read while others are probed (64M)"},
     {.doc = "What to find out:"},
-    {"dump", KEY_DUMP, "FILE", .doc = "write the groups and their sums as CSV"},
-    {"explain", KEY_EXPLAIN, .doc = "measure the machine too, and say what bounds each kernel"},
+    {"dump", KEY_DUMP, "FILE", .doc = "Write the groups and their sums as CSV"},
+    {"no-total", KEY_NO_TOTAL, .doc = "Skip the passes that time the set-up too"},
+    {"explain", KEY_EXPLAIN, .doc = "Measure the machine too, and say what bounds each kernel"},
     {0},
 };
 
@@ -164,6 +167,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         break;
     case KEY_DUMP:
         set_path(&o->dump_path, "--dump", arg);
+        break;
+    case KEY_NO_TOTAL:
+        s->without_total_time = true;
         break;
     case KEY_EXPLAIN:
         s->explain = true;
@@ -282,7 +288,10 @@ static int run(int argc, char **argv)
     return measure(&o.measure, (struct measure_plan){check_plan, run_plan, &o});
 }
 
-static const struct argp_child children[] = {{&measure_argp}, {&table_argp}, {0}};
+static const struct argp_child children[] = {
+    {&measure_argp, 0, "Threads and sampling:", 20},
+    {&table_argp, 0, "Where the reader guesses wrong:", 10},
+    {0}};
 static const struct argp argp = {
     option_table, parse_option,
     .doc = "Time a join with a filter and a grouped sum, with several kernels side by side.",

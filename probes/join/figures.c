@@ -19,8 +19,6 @@ void join_verify(const struct job *job, struct result *result)
 {
     const struct join_config *config = job->config;
     const struct join_state *state = job->state;
-    if (config->inner_scans[0] > 0)
-        return;
     answer_check(config->query, state->answer, result);
     if (config->shows_answer && result_ok(result) && !json_object_get(result->extra, "groups"))
         answer_show(config->query, state->answer, result);

@@ -146,8 +146,7 @@ static inline void insert_row(const struct inner_index *index, uint64_t key, uns
             return;
         }
         if (slot->key == key && (tag & TAG_DIGIT_MASK) == digit) {
-            if (!index->ignores_repeat)
-                __atomic_fetch_add(&slot->tag, TAG_ONE_ROW, __ATOMIC_RELAXED);
+            __atomic_fetch_add(&slot->tag, TAG_ONE_ROW, __ATOMIC_RELAXED);
             return;
         }
     }

@@ -46,8 +46,7 @@ struct inner_index {
     struct dense_map dense;
     void *memory;
     uint64_t bytes;
-    bool shared;         /* several threads insert at once */
-    bool ignores_repeat; /* a row that is inserted again changes nothing */
+    bool shared; /* several threads insert at once */
 };
 
 /* INDEX_DENSE gives way to INDEX_BLOOM where the keys do not suit it. */

@@ -37,7 +37,7 @@ struct join_settings {
     bool on_device;   /* also run on the OpenCL device of this number */
     unsigned device_number;
     bool portable; /* leave the vector instructions unused */
-    bool explain;
+    bool explain, without_total_time;
 
     /* The user's two tables, or NULL for generated ones. */
     const char *orders_path, *lineitem_path;

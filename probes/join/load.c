@@ -120,7 +120,7 @@ static int parse_line_item(struct loader *loader, const struct field *fields,
 {
     const char *const *names = tpch_shape.outer.columns;
     *rows_keys(row, 0) = line_item_key(loader, fields[FIELD_KEY]);
-    *rows_values(row) = 0;
+    *rows_values(row) = NULL_VALUE;
     if (field_trimmed(fields[FIELD_FIGURE]).length > 0 &&
         value_decimal(fields[FIELD_FIGURE], &loader->style, rows_values(row), err) < 0)
         return error_prefix(err, "%s", names[COLUMN_VALUE]);

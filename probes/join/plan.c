@@ -24,7 +24,6 @@ const char *const join_keys_names[] = {"standard", "random", NULL};
 
 static const struct kernel *const kernels[] = {&naive_join, &radix_join, &tuned_join};
 static const char *const index_names[] = {"hash", "buckets", "bloom", "dense"};
-static const struct metric stall_share = {"memory_stall_share", "percent", BETTER_LOWER};
 
 struct plan {
     struct bench *bench;
@@ -266,6 +265,18 @@ static int claim_memory(struct plan *plan, struct error *err)
                               plan->query.outer_rows, plan->options->pages, err);
 }
 
+static int measure_total_times(struct plan *plan, struct error *err)
+{
+    if (plan->settings->without_total_time)
+        return 0;
+    size_t in_memory = plan->settings->stream_directory ? 0 : plan->cpu_count;
+    for (size_t i = in_memory; i < plan->count; i++)
+        explain_no_total_time(plan->specs[i].result,
+                              "it is measured only for the CPU's kernels on tables in memory");
+    return explain_total_times(plan->bench, plan->specs, in_memory,
+                               (struct phase){"statistics", join_start_afresh}, err);
+}
+
 static int estimate_stalls(struct plan *plan, struct error *err)
 {
     if (plan->cpu_count == 0 || !explain_needs_cached_run(plan->bench, plan->settings->explain))
@@ -277,8 +288,7 @@ static int estimate_stalls(struct plan *plan, struct error *err)
     if (!reason)
         return cached_runs(plan->bench, &plan->query, plan->specs, plan->cpu_count, err);
     for (size_t i = 0; i < plan->cpu_count; i++)
-        if (plan->specs[i].result)
-            numbers_unavailable(&plan->specs[i].result->metrics, &stall_share, "%s", reason);
+        explain_no_stall_share(plan->specs[i].result, reason);
     return 0;
 }
 
@@ -299,7 +309,8 @@ static int run_kernels(struct plan *plan, struct error *err)
     if (plan->query.note && plan->specs[0].result)
         result_warn(plan->specs[0].result, "input_guess", "%s", plan->query.note);
     explain_speedups(plan->specs, plan->count);
-    return estimate_stalls(plan, err);
+    plan->configs[0].generator = NULL;
+    return measure_total_times(plan, err) < 0 ? -1 : estimate_stalls(plan, err);
 }
 
 int join_run(struct bench *bench, const struct run_options *options,

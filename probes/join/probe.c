@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#include "probes/explain/explain.h"
 
 #define WORKLOAD_VERSION 1
 #define SLICE_ROWS (UINT64_C(1) << 18) /* between two looks at whether to stop */
@@ -13,6 +16,7 @@ struct join_thread {
     struct joiner joiner;
     struct region memory; /* the read buffer, the sums, then the partitions */
     struct feed *feed;
+    struct inner_statistics statistics[MAX_INNERS]; /* of its share, for total_time_s */
 };
 
 /* A thread's way through one table, in memory or on storage. */
@@ -20,7 +24,7 @@ struct scan {
     struct worker *worker;
     unsigned table; /* inner tables first, then the outer */
     struct rows share;
-    uint64_t next, repeats;
+    uint64_t next;
 };
 
 struct join_config join_configure(struct query *query, const struct kernel *kernel,
@@ -88,7 +92,6 @@ static int prepare(struct job *job, struct error *err)
     for (unsigned i = 0; i < query->shape->inner_count; at += config->indexes[i++].bytes) {
         state->indexes[i] = config->indexes[i];
         state->indexes[i].shared = job->worker_count > 1;
-        state->indexes[i].ignores_repeat = config->inner_scans[i] > 0;
         index_place(&state->indexes[i], at);
         state->index_bytes += config->indexes[i].bytes;
     }
@@ -167,6 +170,29 @@ static void share_lines(const struct worker *w, uint64_t bytes, uint64_t *offset
     *length = (end - begin) * LINE_BYTES;
 }
 
+static void place_partitions(struct joiner *joiner)
+{
+    partitions_place(&joiner->partitions,
+                     (char *)joiner->sums + aligned(sums_bytes(joiner->query)));
+}
+
+/* The statistics come out as those that the indexes were designed by, so only their cost is new. */
+int join_start_afresh(struct worker *w, struct error *err)
+{
+    const struct join_config *config = w->job->config;
+    const struct query *query = config->query;
+    struct join_state *state = w->job->state;
+    struct join_thread *thread = w->state;
+    explain_free_share(w, &state->memory, shared_bytes(config));
+    madvise(thread->memory.base, thread->memory.bytes, MADV_DONTNEED);
+    place_partitions(&thread->joiner);
+    for (unsigned i = 0; i < query->shape->inner_count; i++) {
+        struct rows share = share_of(w, &query->inners[i].table.rows);
+        thread->statistics[i] = statistics_of(&share, &query->shape->inners[i]);
+    }
+    return 0;
+}
+
 static int run_setup(struct worker *w, struct error *err)
 {
     const struct join_config *config = w->job->config;
@@ -176,8 +202,7 @@ static int run_setup(struct worker *w, struct error *err)
     share_lines(w, shared_bytes(config), &offset, &length);
     region_touch(&state->memory, offset, length);
     region_touch(&thread->memory, 0, thread_bytes(config, &state->source));
-    partitions_place(&thread->joiner.partitions,
-                     (char *)thread->joiner.sums + aligned(sums_bytes(config->query)));
+    place_partitions(&thread->joiner);
     return config->files ? feed_open(&thread->feed, &state->source, w, thread->memory.base, err)
                          : 0;
 }
@@ -202,8 +227,7 @@ static struct scan scan_start(struct worker *w, unsigned table)
     if (table == query->shape->inner_count)
         return (struct scan){w, table,
                              config->files ? (struct rows){0} : share_of(w, &query->outer.rows)};
-    return (struct scan){w, table, share_of(w, &query->inners[table].table.rows),
-                         .repeats = config->inner_scans[table]};
+    return (struct scan){w, table, share_of(w, &query->inners[table].table.rows)};
 }
 
 /* 1 with more rows, 0 at the end or when told to stop, or -1. */
@@ -212,10 +236,6 @@ static int scan_next(struct scan *scan, struct rows *rows, struct error *err)
     const struct join_thread *thread = scan->worker->state;
     if (thread->feed)
         return feed_next(thread->feed, scan->table, rows, err);
-    if (scan->next == scan->share.count && scan->repeats > 1) {
-        scan->repeats--;
-        scan->next = 0;
-    }
     *rows = rows_slice(&scan->share, scan->next, SLICE_ROWS);
     scan->next += rows->count;
     return rows->count > 0 && !worker_stopped(scan->worker);

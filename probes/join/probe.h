@@ -16,9 +16,6 @@ struct join_config {
     /* The outer table is still to be generated: each thread makes the share that it will read,
      * which puts it on that thread's node. */
     const struct generator *generator;
-    /* For a run in cache: how often the inner tables are scanned, for as many rows as the real
-     * ones. Its answer is not checked. Zeros otherwise. */
-    uint64_t inner_scans[MAX_INNERS];
     bool shows_answer;
 
     const struct column_files *files; /* NULL when the tables are in memory */
@@ -65,6 +62,9 @@ uint64_t join_memory_bytes(const struct join_config *config, unsigned threads);
 
 /* For an attach hook: makes this thread's share of the outer table, if that is still to do. */
 void join_generate_share(struct worker *w);
+
+/* The phase that total_time_s starts with. */
+int join_start_afresh(struct worker *w, struct error *err);
 
 /* The hooks that turn a pass into a result. */
 void join_verify(const struct job *job, struct result *result);

@@ -55,6 +55,7 @@ void query_free(struct query *query)
     column_table_free(&query->outer);
     dictionary_free(query->outer_labels);
     free(query->expected);
+    free(query->priced);
     free(query->note);
     *query = (struct query){0};
 }
@@ -67,8 +68,7 @@ unsigned shape_columns(const struct table_shape *shape)
     return set;
 }
 
-static struct inner_statistics statistics_of(const struct rows *rows,
-                                             const struct table_shape *shape)
+struct inner_statistics statistics_of(const struct rows *rows, const struct table_shape *shape)
 {
     const uint64_t *keys = rows_keys(rows, 0);
     uint64_t least = rows->count ? keys[0] : 0, most = least, varying = 0, chosen_rows = 0;

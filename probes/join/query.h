@@ -62,6 +62,7 @@ struct query {
     uint32_t group_count;
     struct group_sum *expected; /* the answer, by a method that no kernel uses */
     bool has_nulls;             /* an empty label is NULL, and the empty text is FIELD_EMPTY_TEXT */
+    bool *priced;               /* NULL, or for each group whether any of its values is not NULL */
     char *note;                 /* NULL, or what the user should hear about the files */
 };
 
@@ -75,6 +76,7 @@ void query_init(struct query *query, const struct query_shape *shape);
 void query_free(struct query *query);
 unsigned shape_columns(const struct table_shape *shape);
 
+struct inner_statistics statistics_of(const struct rows *rows, const struct table_shape *shape);
 /* Once the inner tables are filled. */
 void query_gather_statistics(struct query *query);
 /* Numbers the groups for this many outer labels, and starts the expected sums at zero. */

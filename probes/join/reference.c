@@ -42,6 +42,7 @@ int reference_start(struct reference *reference, struct query *query, struct err
             partners[reference->count++] = partners[i];
     }
     reference->sums = alloc_zeroed(statistics->digit_count * MAX_LABELS, sizeof *reference->sums);
+    reference->priced = alloc_zeroed(statistics->digit_count * MAX_LABELS, sizeof(bool));
     return 0;
 }
 
@@ -50,6 +51,9 @@ void reference_add(struct reference *reference, const struct rows *outer)
     const struct partner *partners = (const struct partner *)reference->partners.data;
     for (uint64_t row = 0; row < outer->count; row++) {
         uint64_t key = rows_keys(outer, 0)[row];
+        bool priced = rows_values(outer)[row] != NULL_VALUE;
+        if (!priced)
+            rows_values(outer)[row] = 0;
         size_t at = 0;
         for (size_t end = reference->count; at < end;) {
             size_t middle = at + (end - at) / 2;
@@ -59,8 +63,9 @@ void reference_add(struct reference *reference, const struct rows *outer)
                 end = middle;
         }
         for (; at < reference->count && partners[at].key == key; at++) {
-            struct group_sum *group =
-                &reference->sums[partners[at].digit * MAX_LABELS + rows_codes(outer)[row]];
+            size_t place = partners[at].digit * MAX_LABELS + rows_codes(outer)[row];
+            struct group_sum *group = &reference->sums[place];
+            reference->priced[place] |= priced;
             group->sum += (__int128)rows_values(outer)[row] * partners[at].rows;
             group->rows += partners[at].rows;
         }
@@ -71,13 +76,18 @@ void reference_finish(const struct reference *reference, struct query *query)
 {
     query_number_groups(query, (unsigned)dictionary_count(query->outer_labels));
     uint32_t stride = query->inners[0].stride;
-    for (uint32_t group = 0; group < query->group_count; group++)
-        query->expected[group] = reference->sums[group / stride * MAX_LABELS + group % stride];
+    query->priced = alloc_zeroed(query->group_count, sizeof *query->priced);
+    for (uint32_t group = 0; group < query->group_count; group++) {
+        size_t place = group / stride * MAX_LABELS + group % stride;
+        query->expected[group] = reference->sums[place];
+        query->priced[group] = reference->priced[place];
+    }
 }
 
 void reference_free(struct reference *reference)
 {
     buffer_free(&reference->partners);
     free(reference->sums);
+    free(reference->priced);
     *reference = (struct reference){0};
 }

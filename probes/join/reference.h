@@ -5,16 +5,20 @@
 #include "data/buffer.h"
 #include "probes/join/query.h"
 
+#define NULL_VALUE INT64_MIN /* beyond any decimal that is read */
+
 /* All zeros is empty. */
 struct reference {
     struct buffer partners;
     size_t count;
     struct group_sum *sums; /* by the inner digit, then the outer code */
+    bool *priced;           /* likewise: has the group a value that is not NULL? */
 };
 
 /* Sorts the chosen rows of the query's one inner table, and tells it whether their keys are unique.
  */
 int reference_start(struct reference *reference, struct query *query, struct error *err);
+/* A value of NULL_VALUE adds nothing, and becomes 0 for the kernels. */
 void reference_add(struct reference *reference, const struct rows *outer);
 /* Numbers the query's groups, now that all labels are known, and gives it the expected sums. */
 void reference_finish(const struct reference *reference, struct query *query);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "probes/kernels/view.h"
+#include "result/quantity.h"
 
 #define BAR_COLUMNS 12
 
@@ -67,31 +68,52 @@ static void print_fastest(const struct terminal *terminal, struct result_run run
     }
     if (!fastest)
         return;
-    char interval[128] = "";
-    if (best->has_interval)
-        snprintf(interval, sizeof interval, " (%s to %s)", format_real(best->ci95[0]).s,
-                 format_real(best->ci95[1]).s);
-    terminal_paragraph(terminal, 0, "%s is %s× as fast as %s%s.", kernel_name(fastest),
-                       format_real(best->value).s,
-                       fields_text(fastest->extra, "baseline", "the first"), interval);
+    struct quantity speedup = quantity_of_number(fastest, best);
+    const char *baseline = fields_text(fastest->extra, "baseline", "the first");
+    bool is_clear = quantity_above(speedup, 1) || quantity_below(speedup, 1);
+    char range[128] = "";
+    if (best->sample_count > 1)
+        snprintf(range, sizeof range, " (%s to %s)", format_real(speedup.low).s,
+                 format_real(speedup.high).s);
+    terminal_paragraph(terminal, 0, "%s is %s× as fast as %s%s%s.", kernel_name(fastest),
+                       format_real(best->value).s, baseline, range,
+                       is_clear ? "" : ", so the two cannot be told apart");
+}
+
+static bool any_has(struct result_run run, const char *metric)
+{
+    for (size_t i = 0; i < run.count; i++)
+        if (kernel_number(&run.results[i]->metrics, metric))
+            return true;
+    return false;
 }
 
 static void print_notes(const struct terminal *terminal, struct result_run run)
 {
-    const struct number *time = kernel_number(&run.results[0]->metrics, "time_s");
-    bool estimated = false;
-    for (size_t i = 0; i < run.count; i++)
-        estimated |= kernel_number(&run.results[i]->metrics, "memory_stall_share") != NULL;
-    char samples[128] = "Times are of one pass.";
-    if (time->sample_count > 1)
-        snprintf(samples, sizeof samples, "Times are medians of %zu passes%s.", time->sample_count,
-                 run.count > 1 ? ", and SPEED is the median of their ratios" : "");
+    const struct result *first = run.results[0];
+    size_t passes = kernel_number(&first->metrics, "time_s")->sample_count;
     fputc('\n', terminal->out);
     print_fastest(terminal, run);
-    terminal_paragraph(terminal, 0, "%s%s", samples,
-                       estimated ? " STALLED is an estimate: the share of the time that goes "
-                                   "when the kernel's tables fit in cache."
-                                 : "");
+    if (passes > 1)
+        terminal_paragraph(terminal, 0, "Times are medians of %zu passes%s.", passes,
+                           run.count > 1 ? ", and SPEED is the median of their ratios" : "");
+    else
+        terminal_paragraph(terminal, 0, "Times are of one pass.");
+    if (any_has(run, "total_time_s"))
+        terminal_paragraph(terminal, 0,
+                           "TIME leaves out the set-up. The total time below is of further passes "
+                           "that include it, and is the figure to set beside a database's.");
+    if (any_has(run, "memory_stall_share"))
+        terminal_paragraph(terminal, 0,
+                           "STALLED is the estimated share of the time spent waiting for memory, "
+                           "from how much faster the same work runs when its data fits in cache.%s",
+                           result_disturbance(first)
+                               ? " It is too high here, since time lost to other work counts too."
+                               : "");
+    if (strcmp(fields_text(first->params, "key_type", ""), "text") == 0)
+        terminal_paragraph(terminal, 0,
+                           "The keys are text, and were replaced by integers before the clock "
+                           "started. No figure here includes hashing or comparing text.");
 }
 
 static bool has_floors(const struct result *result)
@@ -102,32 +124,53 @@ static bool has_floors(const struct result *result)
     return false;
 }
 
+/* A floor that is present but unavailable is one that the phase beat. */
+static void floor_cell(struct table *table, const struct numbers *metrics, const char *name)
+{
+    if (numbers_find(metrics, name) && !kernel_number(metrics, name))
+        table_cells(table, "over TIME", NULL);
+    else
+        kernel_cell(table, metrics, name);
+}
+
 static void print_floors(const struct terminal *terminal, struct result_run run)
 {
-    static const char *const columns[] = {"time_s", "latency_floor_s", "bandwidth_floor_s",
-                                          "instruction_floor_s"};
-    struct table table = {.alignment = "lrrrrl"};
-    table_cells(&table, "FLOORS", "TIME", "LATENCY", "BANDWIDTH", "INSTRUCTIONS", "BOUND BY", NULL);
+    struct table table = {.alignment = "lrrrrrl"};
+    table_cells(&table, "KERNEL", "TIME", "IN CACHE", "WAITING", "LATENCY", "BANDWIDTH", "BOUND BY",
+                NULL);
     for (size_t i = 0; i < run.count; i++) {
         const struct result *result = run.results[i];
         if (has_floors(result))
-            table_cells(&table, kernel_name(result), "", "", "", "", "", NULL);
+            table_cells(&table, kernel_name(result), "", "", "", "", "", "", NULL);
         for (size_t p = 0; p < result->phases.count; p++) {
-            const struct part *phase = result->phases.items[p];
-            const char *bound = fields_text(phase->facts, "bound", NULL);
+            const struct numbers *metrics = &result->phases.items[p]->metrics;
+            const char *bound = fields_text(result->phases.items[p]->facts, "bound", NULL);
             if (!bound)
                 continue;
+            double waiting_s =
+                numbers_value(metrics, "time_s") - numbers_value(metrics, "instruction_floor_s");
             kernel_phase_cell(&table, result, p);
-            for (size_t c = 0; c < COUNT_OF(columns); c++)
-                kernel_cell(&table, &phase->metrics, columns[c]);
+            kernel_cell(&table, metrics, "time_s");
+            kernel_cell(&table, metrics, "instruction_floor_s");
+            table_cell(&table, waiting_s > 0 ? "~%s" : "none", format_value(waiting_s, "s").s);
+            floor_cell(&table, metrics, "latency_floor_s");
+            floor_cell(&table, metrics, "bandwidth_floor_s");
             table_cell(&table, "%s", bound);
         }
     }
     fputc('\n', terminal->out);
     table_print(terminal, &table);
     fputc('\n', terminal->out);
-    terminal_paragraph(terminal, 0,
-                       "A floor (~) is an estimate of the least time that one resource allows.");
+    terminal_paragraph(
+        terminal, 0,
+        "IN CACHE estimates (~) what a phase's instructions alone take, and WAITING is the rest of "
+        "its time, spent waiting for memory. LATENCY and BANDWIDTH are the least time that its "
+        "random accesses and its sequential ones could take on this machine.");
+    terminal_paragraph(
+        terminal, 0,
+        "A phase is bound by bandwidth if BANDWIDTH is at least 60%% of TIME and above IN CACHE. "
+        "Otherwise it is bound by instructions if IN CACHE is above WAITING, and else by latency, "
+        "or by bandwidth if it has no random accesses.");
 }
 
 static void print_explanations(const struct terminal *terminal, struct result_run run)

@@ -14,6 +14,7 @@ static const struct figure_column {
     bool per_row;
 } columns[] = {
     {"time_s", "Time"},
+    {"total_time_s", "Time with set-up"},
     {"floor_s", "Floor"},
     {"speedup", "Speed-up (×)"},
     {"rows_per_s", "Rows a second"},

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/arithmetic.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/random.h"
@@ -146,17 +147,22 @@ int key_distribution_parse(const char *text, struct key_shape *shape, struct err
 
 uint64_t keys_fold(uint64_t *keys, uint64_t rows, uint64_t groups)
 {
-    bool *seen = alloc_zeroed(groups, sizeof *seen);
+    uint64_t mask = two_to_the(bits_for(2 * rows + 1)) - 1, distinct = 0;
+    struct {
+        uint64_t key, number; /* from 1, in the order of first appearance */
+    } *seen = alloc_zeroed(mask + 1, sizeof *seen);
     for (uint64_t row = 0; row < rows; row++) {
-        uint64_t group = scale_below(mix64(keys[row]), groups);
-        seen[group] = true;
-        keys[row] = mix64(group + 1);
+        uint64_t at = mix64(keys[row]) & mask;
+        while (seen[at].number && seen[at].key != keys[row])
+            at = (at + 1) & mask;
+        seen[at].key = keys[row];
+        seen[at].number = seen[at].number ? seen[at].number : ++distinct;
+        /* The first keys get a group each, and later ones join any, so that no order appears. */
+        uint64_t number = seen[at].number;
+        keys[row] = mix64(number <= groups ? number : 1 + scale_below(mix64(number), groups));
     }
-    uint64_t found = 0;
-    for (uint64_t group = 0; group < groups; group++)
-        found += seen[group];
     free(seen);
-    return found;
+    return smaller(distinct, groups);
 }
 
 int keys_save(const char *path, const uint64_t *keys, uint64_t rows, struct error *err)

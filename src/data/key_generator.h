@@ -29,7 +29,7 @@ int key_distribution_parse(const char *text, struct key_shape *shape, struct err
 void keys_generate(const struct key_shape *shape, uint64_t *keys);
 
 /* Maps the keys, in place, onto at most `groups` others. Equal keys stay equal, so runs and
- * frequent keys survive. Returns how many groups there now are. */
+ * frequent keys survive. Returns how many groups there now are. It is for small inputs. */
 uint64_t keys_fold(uint64_t *keys, uint64_t rows, uint64_t groups);
 
 /* Raw and little-endian: a .u64 file. It appears whole or not at all. */

@@ -85,7 +85,31 @@ setup() {
     holds '.results | length == 2'
     holds 'all(.results[].metrics.memory_stall_share;
         .source == "estimated" and .unit == "percent" and .value >= 0 and .value < 100 and
-        (.method | contains("4,096 groups")))'
+        (.method | contains("18,750 rows in 3,305 groups")))'
+}
+
+@test "the total time is of passes that fault their own memory in" {
+    mb_json groupby --radix --rows 1M --repeat 3 --pages 4k --counters off
+    holds '.results | length == 1 and (.[0].metrics.total_time_s |
+        .source == "measured" and .unit == "s" and (.samples | length) == 3)'
+    need_plain_build
+    # Each of 4 more passes faults in the 16 bytes a row that the partitions take, once more.
+    local repeat faults=()
+    for repeat in 1 5; do
+        mb stat -q -o faults.json -- "$MB" groupby --radix --rows 1M --repeat "$repeat" --pages 4k \
+            --counters off >/dev/null
+        faults+=("$(jq '.results[0].counters.page_faults.value' faults.json)")
+    done
+    (((faults[1] - faults[0]) * $(getconf PAGESIZE) > 4 * 16000000))
+}
+
+@test "the output says when text keys were numbered before the clock started" {
+    printf '%s\n' city Oslo Oslo Rome >text.csv
+    run -0 --separate-stderr mb groupby --tuned --input text.csv --column city --repeat 1
+    says "$(xargs <<<"${output//\'/}")" "replaced by integers before the clock"
+    printf '%s\n' id 1 1 2 >numbers.csv
+    run -0 --separate-stderr mb groupby --tuned --input numbers.csv --column id --repeat 1
+    [[ $output != *"The keys are text"* ]]
 }
 
 @test "neither noise nor the fixed cost of partitions passes for stalls" {

@@ -31,6 +31,7 @@ answer_is() {
         (.matches / .rows - 0.19 | fabs) < 0.01)'
     holds 'all(.results[]; [.phases[].name] == ["setup", "build", "probe"])'
     holds '.results[2].params.index == "dense"'
+    holds 'all(.results[].metrics.total_time_s; .source == "measured" and .value > 0)'
     holds 'all(.results[]; .counters.backend_bound_memory.value != null or
         (.metrics.memory_stall_share | .source == "estimated" and .value >= 0 and .value <= 100))'
     local standard
@@ -87,6 +88,14 @@ answer_is() {
     answer_is "$ANSWER" --orders orders.csv --lineitem lineitem.csv
     holds 'all(.results[].check; .rows == 9 and .matches == 8 and .groups == 3)'
     [[ $(head -n 1 dump.csv) == l_shipmode,o_orderpriority,sum ]]
+}
+
+@test "a group whose prices are all empty sums to NULL, and one that cancels out to 0" {
+    printf '%s\n' l_orderkey,l_extendedprice,l_shipmode 1,,AIR 1,,AIR 1,5,FOB 1,,FOB 1,-5,FOB >l.csv
+    answer_is 'AIR,HIGH,|FOB,HIGH,0.00' --orders orders.csv --lineitem l.csv
+    holds '.results[0].groups.rows == [["AIR", "HIGH", null], ["FOB", "HIGH", "0.00"]]'
+    run -0 --separate-stderr mb report "$JSON"
+    [[ $output =~ AIR\ +HIGH\ +NULL ]]
 }
 
 @test "dbgen's files are read by position" {
@@ -156,7 +165,7 @@ answer_is() {
     join_json --scale 0.05 --stream scratch --pinned-threshold 64K
     [[ $(checksum) == "$expected" ]]
     holds 'all(.results[]; .params.inner == "pinned" and .metrics.bytes_copied.value == 0 and
-        .metrics.storage_idle_s.value > 0)'
+        .metrics.storage_idle_s.value > 0 and .metrics.total_time_s.source == "unavailable")'
     # Each column is read once, in whole pages, and the series accounts for every byte.
     holds '.results[2].metrics.bytes_read.value ==
         ([600000, 300000, 75000, 2400000, 2400000, 300000] | map(. / 4096 | ceil * 4096) | add)'

@@ -27,6 +27,7 @@ static struct result *kernel_taking(const char *name, const double *seconds, siz
     for (size_t i = 0; i < count; i++)
         numbers_sample(&result->metrics, &metric_kernel_time, seconds[i]);
     numbers_summarise(&result->metrics);
+    numbers_copy(&parts_add(&result->phases, "only")->metrics, result->metrics.items[0]);
     return result;
 }
 
@@ -62,12 +63,13 @@ static void the_speedup_is_the_median_of_paired_ratios(void **state)
 static void the_stall_share_is_the_time_that_goes_in_cache(void **state)
 {
     struct result *result = kernel_taking("naive", (double[]){5}, 1);
-    explain_cached_run(result, kernel_taking("cached", (double[]){1}, 1), "4096 groups");
+    explain_cached_run(result, kernel_taking("cached", (double[]){0.01}, 1), (double[]){100},
+                       "4096 groups");
     const struct number *share = numbers_find(&result->metrics, "memory_stall_share");
     assert_near(share->value, 80, 1e-9);
     assert_int_equal(share->source, SOURCE_ESTIMATED);
     assert_contains(share->method, "4096 groups");
-    explain_cached_run(result, kernel_taking("slower", (double[]){6}, 1), "4096 groups");
+    explain_cached_run(result, kernel_taking("slower", (double[]){6}, 1), NULL, "4096 groups");
     assert_near(numbers_value(&result->metrics, "memory_stall_share"), 0, 0);
 }
 
@@ -76,7 +78,7 @@ static void a_wrong_answer_in_cache_fails_the_kernel(void **state)
     struct result *result = kernel_taking("naive", (double[]){5}, 1);
     struct result *cached = kernel_taking("cached", (double[]){1}, 1);
     result_fail(cached, "a group is missing");
-    explain_cached_run(result, cached, "4096 groups");
+    explain_cached_run(result, cached, NULL, "4096 groups");
     assert_false(result_ok(result));
     assert_null(numbers_find(&result->metrics, "memory_stall_share"));
 }
@@ -85,10 +87,10 @@ static void a_disturbed_run_in_cache_casts_doubt_on_the_estimate(void **state)
 {
     struct result *result = kernel_taking("naive", (double[]){5}, 1);
     struct result *cached = kernel_taking("cached", (double[]){4}, 1);
-    explain_cached_run(result, cached, "4096 groups");
+    explain_cached_run(result, cached, NULL, "4096 groups");
     assert_int_equal(result->warning_count, 0);
     result_warn(cached, "preempted", "other work held CPU 1");
-    explain_cached_run(result, cached, "4096 groups");
+    explain_cached_run(result, cached, NULL, "4096 groups");
     assert_int_equal(result->warning_count, 1);
     assert_string_equal(result->warnings[0].code, "disturbed_estimate");
     assert_contains(result->warnings[0].message, "other work held CPU 1");
@@ -127,6 +129,12 @@ static void time_that_stays_in_cache_is_bound_by_instructions(void **state)
     assert_near(numbers_value(&phase->metrics, "floor_s"), 0.9, 1e-9);
 }
 
+static void the_bound_is_never_bandwidth_beside_a_larger_floor_for_instructions(void **state)
+{
+    assert_verdict(phase_taking(0.25, 0.24), (struct memory_demand){800000000, 1600000000}, machine,
+                   "instructions", "96% as long");
+}
+
 static void a_floor_above_the_time_is_not_shown_as_one(void **state)
 {
     struct part *phase = phase_taking(0.5, 0.1);
@@ -145,6 +153,7 @@ int main(void)
         cmocka_unit_test(misses_that_barely_overlap_are_bound_by_latency),
         cmocka_unit_test(streaming_near_the_machines_rate_is_bound_by_bandwidth),
         cmocka_unit_test(time_that_stays_in_cache_is_bound_by_instructions),
+        cmocka_unit_test(the_bound_is_never_bandwidth_beside_a_larger_floor_for_instructions),
         cmocka_unit_test(a_floor_above_the_time_is_not_shown_as_one),
     };
     return cmocka_run_group_tests(tests, new_document, free_document);

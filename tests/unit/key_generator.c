@@ -63,7 +63,7 @@ static void folding_keeps_runs_and_counts_what_is_left(void **state)
     keys_generate(&(struct key_shape){ROWS, 5000, DISTRIBUTION_SORTED}, keys);
     uint64_t groups = keys_fold(keys, ROWS, 4096);
     assert_int_equal(groups, distinct_keys(ROWS));
-    assert_in_range(groups, 2700, 3100);
+    assert_int_equal(groups, 4096);
     assert_near(share_equal_to_next(), 0.75, 0.001);
 }
 

@@ -25,6 +25,15 @@ each_phase_gets_its_own_counts() {
             and (.counters.instructions.value | near($phases | map(.counters.instructions.value) | add; 0.001))'
 }
 
+# This CPU has no caches, so any time that a smaller input saves is instructions and not stalls.
+saved_instructions_are_not_taken_for_stalls() {
+    for work in 'groupby --rows 200K' 'groupby --rows 600K --groups 3000' 'join --scale 0.05'; do
+        # shellcheck disable=SC2086 # the words of a command
+        mb $work --no-total --repeat 1 -o out.json &&
+            holds 'all(.results[].metrics.memory_stall_share; .value != null and .value < 5)' || return
+    done
+}
+
 a_command_is_counted_with_its_children_and_threads() {
     mb stat -o out.json --events instructions:u -- known_work loop 10000000 fork loop 20000000 thread loop 30000000 &&
         counters '(.["instructions:u"].value | near(120e6; 0.02)) and (.instructions.value | near(120e6; 0.03))'
@@ -121,6 +130,7 @@ an_ordinary_user_at_paranoid() {
 
 check a_pinned_thread_counts_an_instruction_for_each_nanosecond
 check each_phase_gets_its_own_counts
+check saved_instructions_are_not_taken_for_stalls
 check a_command_is_counted_with_its_children_and_threads
 check more_events_than_counters_are_scaled_and_say_so
 check events_that_the_pmu_lacks_are_never_0
