@@ -49,7 +49,7 @@ unpack_sysroot() {
         echo "${0##*/}: needs a cross compiler: apt-get install gcc-aarch64-linux-gnu" >&2
         exit 2
     fi
-    mapfile -t packages < <(awk '$1 ~ /build|^test/ && $3 ~ /-dev$/ { print $3 }' scripts/packages | sort -u)
+    mapfile -t packages < <(awk '$1 ~ /build|^test/ && $3 ~ /-(dev|headers)$/ { print $3 }' scripts/packages | sort -u)
     unpack arm64 "$sysroot" "${packages[@]}" busybox jq linux-perf
 }
 
