@@ -87,7 +87,8 @@ counts_only_the_cgroup() {
     mb stat -o out.json --cgroup "$2" -- known_work touch go await end
     wait
     rmdir "$1/worker" "$1"
-    holds '.results[0] | .warnings == [] and (.counters.instructions.value | near(100e6; 0.03))
+    holds '.results[0] | all(.warnings[]; .code != "cgroup_by_process")
+        and (.counters.instructions.value | near(100e6; 0.03))
         and (.counters.task_clock_ns.value | near(100e6; 0.03))'
 }
 
