@@ -105,11 +105,6 @@ int io_check_outputs(const struct io_settings *settings, struct error *err);
 int io_run(struct bench *bench, const struct run_options *options,
            const struct io_settings *settings, struct error *err);
 
-/* Measures several workloads in turn, all on the targets and range of the first, so that a scratch
- * file is filled once. */
-int io_run_each(struct bench *bench, const struct run_options *options,
-                const struct io_settings *list, size_t count, struct error *err);
-
 /* Checks, and appends the results that io_run would, with their names and params only. */
 int io_describe(struct bench *bench, const struct run_options *options,
                 const struct io_settings *settings, struct error *err);

@@ -13,25 +13,17 @@ struct plan {
 };
 
 /* Close the plan whether or not this fails. */
-static int plan_open(struct plan *plan, const struct io_settings *list, size_t count,
+static int plan_open(struct plan *plan, const struct io_settings *settings,
                      const struct run_options *options, struct error *err)
 {
     *plan = (struct plan){0};
-    for (size_t i = 0; i < count; i++) {
-        struct io_settings settings = list[i];
-        settings.target_count = list->target_count;
-        if (settings_check(&settings, err) < 0)
-            return -1;
-    }
-    if (site_inspect(&plan->site, list, err) < 0)
+    if (settings_check(settings, err) < 0 || site_inspect(&plan->site, settings, err) < 0)
         return -1;
-    for (size_t i = 0; i < count; i++)
-        sweep_expand(&list[i], &plan->site, options, &plan->workloads);
+    sweep_expand(settings, &plan->site, options, &plan->workloads);
 
     /* The guards speak first: that a write is aimed at a file system matters more than its size. */
-    for (size_t i = 0; i < count; i++)
-        plan->writes |= list[i].engine != IO_ENGINE_NULL &&
-                        (list[i].write_share > 0 || plan->site.trace.writes > 0);
+    plan->writes = settings->engine != IO_ENGINE_NULL &&
+                   (settings->write_share > 0 || plan->site.trace.writes > 0);
     if (site_guard(&plan->site, plan->writes, err) < 0)
         return -1;
     for (size_t i = 0; i < plan->workloads.count; i++)
@@ -80,11 +72,11 @@ static int measure_all(struct bench *bench, const struct run_options *options,
     return status;
 }
 
-int io_run_each(struct bench *bench, const struct run_options *options,
-                const struct io_settings *list, size_t count, struct error *err)
+int io_run(struct bench *bench, const struct run_options *options,
+           const struct io_settings *settings, struct error *err)
 {
     struct plan plan;
-    int status = plan_open(&plan, list, count, options, err);
+    int status = plan_open(&plan, settings, options, err);
     if (status == 0)
         status = site_ready(&plan.site, bench, plan.writes, err);
     if (status == 0) {
@@ -97,17 +89,11 @@ int io_run_each(struct bench *bench, const struct run_options *options,
     return status;
 }
 
-int io_run(struct bench *bench, const struct run_options *options,
-           const struct io_settings *settings, struct error *err)
-{
-    return io_run_each(bench, options, settings, 1, err);
-}
-
 int io_check(const struct io_settings *settings, const struct run_options *options,
              struct error *err)
 {
     struct plan plan;
-    int status = plan_open(&plan, settings, 1, options, err);
+    int status = plan_open(&plan, settings, options, err);
     plan_close(&plan);
     return status;
 }
@@ -134,7 +120,7 @@ int io_describe(struct bench *bench, const struct run_options *options,
                 const struct io_settings *settings, struct error *err)
 {
     struct plan plan;
-    int status = plan_open(&plan, settings, 1, options, err);
+    int status = plan_open(&plan, settings, options, err);
     for (size_t i = 0; status == 0 && i < plan.workloads.count; i++)
         describe(bench, options, &plan.workloads.items[i]);
     plan_close(&plan);
