@@ -18,6 +18,8 @@ enum {
     RED_ZONE_BYTES = 128,
     SEQUENTIAL_STRIDE = 1024,
     LOWEST_ADDRESS = 65536,
+    PAGE_BYTES = 4096,
+    ALLOCATOR_HEADER_BYTES = 64,
     SHORT_LOOP = 32, /* instructions */
 };
 
@@ -103,7 +105,7 @@ static uint32_t access_for(struct hot_code *hot, const struct site *site,
         .writes = instruction->stores || is_stored_back(listing, at),
         .only_stores = instruction->stores && !instruction->loads,
         .atomic = instruction->atomic,
-        .divides = instruction->divides,
+        .repeats = instruction->repeats,
         .copies = instruction->repeats && (instruction->writes & 0x30) == 0x30, /* rsi and rdi */
     };
     if (access.stride < -SEQUENTIAL_STRIDE || access.stride > SEQUENTIAL_STRIDE)
@@ -128,8 +130,10 @@ static void set_view(struct hot_code *hot, struct site *site, int which,
         view->formulas[FORMULA_THIS_TIME] = formula_for_this_time(listing, at, sampled);
     if (which != VIEW_AT)
         view->formulas[FORMULA_NEXT_TIME] = formula_for_next_time(listing, at, sampled);
-    if (which == VIEW_BEFORE && !view->formulas[FORMULA_THIS_TIME].count)
-        view->formulas[FORMULA_GUESS] = formula_by_guessing(listing, at, sampled);
+    if (which == VIEW_STORE || view->formulas[FORMULA_THIS_TIME].count)
+        return;
+    view->formulas[FORMULA_GUESS] = formula_by_guessing(listing, at, sampled);
+    view->formulas[FORMULA_ARRAY] = formula_for_array(listing, at, sampled);
 }
 
 /* x86 retires a comparison and the branch after it as one. */
@@ -266,23 +270,44 @@ static bool is_power_of_two(uint64_t count)
     return !(count & (count - 1));
 }
 
-static void name_memory(struct hot_code *hot, struct access *access, struct space *space,
-                        uint64_t address)
+/* /proc is read at ever longer intervals, and more often only while it has given nothing. */
+static bool is_time_to_look(const struct access *access, uint64_t count)
 {
-    const char *variable = NULL;
+    return count >= 8 && (is_power_of_two(count) || (!access->mapping && count % 8 == 0));
+}
+
+/* Returns the variable or else the mapping that holds the address, or an empty extent. */
+static struct extent name_memory(struct hot_code *hot, struct access *access, struct space *space,
+                                 uint64_t address)
+{
+    struct variable variable = {0};
     bool is_static = static_data_at(hot->symbols, space, address, &variable);
     const struct data_region *region = data_maps_find(&hot->data_maps, space, address);
-    if (!region || access->seen >= 128) {
+    if (!region || access->seen + access->lost >= 128) {
         data_maps_refresh(&hot->data_maps, hot->symbols, space);
         region = data_maps_find(&hot->data_maps, space, address);
     }
     if (!is_static && !region)
-        return;
-    if (access->variable != variable)
+        return (struct extent){0};
+    if (access->variable != variable.name)
         access->other_variable = access->variable;
-    access->variable = variable;
+    access->variable = variable.name;
     access->mapping = is_static ? "static data" : region->name;
     access->page_bytes = region ? region->page_bytes : 0;
+    return variable.name || !region ? variable.extent : region->extent;
+}
+
+/* A large allocation is mapped for itself, so it starts just after the start of a page. */
+static void note_array(struct hot_code *hot, struct access *access, struct space *space,
+                       uint64_t start)
+{
+    if (!is_time_to_look(access, ++access->lost))
+        return;
+    struct extent holder = name_memory(hot, access, space, start);
+    if (!holder.end)
+        return;
+    access->array_bytes = holder.end - start;
+    access->array_is_alone = start == holder.start || start % PAGE_BYTES <= ALLOCATOR_HEADER_BYTES;
 }
 
 static void note_touch(struct hot_code *hot, struct access *access,
@@ -321,6 +346,10 @@ static void observe(struct hot_code *hot, struct view *view, const struct user_s
             return;
     struct access *access = &hot->accesses[view->access];
     struct space *space = spaces_get(&hot->symbols->spaces, sample->pid);
+    if (way == FORMULA_ARRAY) {
+        note_array(hot, access, space, address);
+        return;
+    }
     access->seen++;
     access->guessed += way == FORMULA_GUESS;
     note_touch(hot, access, sample, space, address);
@@ -328,8 +357,7 @@ static void observe(struct hot_code *hot, struct view *view, const struct user_s
         access->on_stack++;
         return;
     }
-    if (access->seen >= 8 &&
-        (is_power_of_two(access->seen) || (!access->mapping && access->seen % 8 == 0)))
+    if (is_time_to_look(access, access->seen))
         name_memory(hot, access, space, address);
     struct trail *trail = trail_for(hot->streams, COUNT_OF(hot->streams),
                                     mix64(access->stream + 1) + (uint64_t)sample->tid);

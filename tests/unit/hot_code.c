@@ -7,7 +7,7 @@
 
 /* Each label is where a sample falls when the instruction before it stalls. */
 extern const char at_lookup[], after_lookup[], after_chase[], after_hash[], after_compare[],
-    after_scan[], after_step[], after_atomic[], after_divide[], after_lost[];
+    after_scan[], after_step[], after_atomic[], after_divide[], after_lost[], after_lost_index[];
 #define FUNCTION(name, code)                                                                       \
     ".type " #name ", %function\n" #name ":\n" code "\n.size " #name ", .-" #name "\n"
 #if defined(__x86_64__)
@@ -27,6 +27,7 @@ __asm__(".pushsection .text\n"
     FUNCTION(atomic, "lock incq (%rdi); after_atomic: ret")
     FUNCTION(divide, "div %rsi; after_divide: ret")
     FUNCTION(lost, "mov (%rdi), %rdi; after_lost: ret")
+    FUNCTION(lost_index, "mov (%rdi,%rsi,8), %rsi; after_lost_index: ret")
     ".popsection");
 #else
 enum { FIRST = 0, SECOND = 1, THIRD = 2 };
@@ -39,6 +40,7 @@ __asm__(".pushsection .text\n.balign 4\n"
     FUNCTION(atomic, ".inst 0xf8e10001; after_atomic: ret") /* ldaddal x1, x1, [x0] */
     FUNCTION(divide, "udiv x0, x0, x1; after_divide: ret")
     FUNCTION(lost, "ldr x0, [x0]; after_lost: ret")
+    FUNCTION(lost_index, "ldr x1, [x0, x1, lsl 3]; after_lost_index: ret")
     ".popsection");
 #endif
 /* clang-format on */
@@ -181,6 +183,19 @@ static void an_address_that_is_lost_is_unknown(void **state)
     expect(HOT_UNKNOWN, false);
 }
 
+static void a_lost_index_into_a_large_array_is_likely_latency(void **state)
+{
+    static char large[64 * MIB] __attribute__((aligned(4096)));
+    SAMPLE(after_lost_index, (uintptr_t)large, 0);
+    assert_near(expect(HOT_MEMORY_LATENCY, false)->footprint_bytes, 64.0 * MIB, 20.0 * MIB);
+}
+
+static void a_lost_index_into_a_small_array_is_likely_compute(void **state)
+{
+    SAMPLE(after_lost_index, (uintptr_t)neighbours, 0);
+    expect(HOT_COMPUTE, false);
+}
+
 static void a_fast_scan_is_bandwidth_in_all_of_its_loop(void **state)
 {
     for (uint64_t i = 0; i < SAMPLES; i++)
@@ -314,6 +329,8 @@ int main(void)
         TEST(an_overwritten_index_is_computed_again),
         TEST(a_load_fused_with_a_branch_is_found_from_its_target),
         TEST(an_address_that_is_lost_is_unknown),
+        TEST(a_lost_index_into_a_large_array_is_likely_latency),
+        TEST(a_lost_index_into_a_small_array_is_likely_compute),
         TEST(a_fast_scan_is_bandwidth_in_all_of_its_loop),
         TEST(a_scan_that_wraps_every_few_samples_is_bandwidth),
         TEST(a_slow_scan_is_compute),

@@ -26,6 +26,8 @@ enum {
     PROBE_LOADS = 1500,
 };
 
+#define ENOUGH_HITS 0.6
+
 /* The known loop. Each load waits for the one before, and nothing else takes any time. */
 extern const char mb_known_loop_load[], mb_known_loop_next[], mb_known_loop_end[];
 void mb_known_loop(void *link, uint64_t count);
@@ -200,18 +202,19 @@ static void time_memory(const struct chain *chain, struct calibration *calibrati
     calibration->bytes_per_s = 0.5 * CHAIN_BYTES / scanned * 1e9;
 }
 
-/* The time of a load from a random line of zeroed memory that has just been read through. */
-static double time_after_reading(const char *zeros, uint64_t bytes, struct rng *rng)
+/* The share of loads from random lines that hit in cache, after this zeroed memory has been read
+ * through. A poor result gets more tries, since another program may have emptied the cache. */
+static double share_of_hits(const char *zeros, uint64_t bytes, double miss_ns, struct rng *rng)
 {
-    double best = INFINITY;
-    read_lines(zeros, bytes);
-    for (int round = 0; round < 2; round++) {
+    double best = 0, hit_ns = miss_ns / 4;
+    for (int round = 0; round < 3 && best < ENOUGH_HITS; round++) {
+        read_lines(zeros, bytes);
         uint64_t start = clock_ns(), loaded = 0;
         for (int i = 0; i < PROBE_LOADS; i++)
             loaded = *(const volatile unsigned char *)(zeros + rng_below(rng, bytes) + loaded);
-        best = fmin(best, since(start) / PROBE_LOADS);
+        best = fmax(best, (miss_ns - since(start) / PROBE_LOADS) / (miss_ns - hit_ns));
     }
-    return best;
+    return fmin(best, 1);
 }
 
 static uint64_t cpu_time_ns(void)
@@ -231,15 +234,14 @@ static void find_cache_share(struct calibration *calibration)
         return;
     struct rng rng = rng_seeded(1, 0);
     uint64_t held = calibration->private_bytes, touched = 0, end = cpu_time_ns() + CACHE_LIMIT_NS;
-    double hit_ns = calibration->latency_ns / 4;
+
     for (uint64_t size = two_to_the(bits_for(2 * held)); size <= most && cpu_time_ns() < end;
          size *= 2) {
         region_touch(&region, touched, size - touched);
         touched = size;
-        double hits = (calibration->latency_ns - time_after_reading(region.base, size, &rng)) /
-                      (calibration->latency_ns - hit_ns);
-        held = larger(held, (uint64_t)(fmin(fmax(hits, 0), 1) * (double)size));
-        if (hits < 0.6) {
+        double hits = share_of_hits(region.base, size, calibration->latency_ns, &rng);
+        held = larger(held, (uint64_t)(hits * (double)size));
+        if (hits < ENOUGH_HITS) {
             calibration->cache_bytes = smaller(held, calibration->claimed_bytes);
             calibration->cache_measured = true;
             break;

@@ -94,7 +94,7 @@ void data_maps_free(struct data_maps *maps)
 }
 
 bool static_data_at(struct symbols *symbols, struct space *space, uint64_t address,
-                    const char **variable)
+                    struct variable *variable)
 {
     /* A module's data follows its code. */
     size_t above = 0;
@@ -109,9 +109,13 @@ bool static_data_at(struct symbols *symbols, struct space *space, uint64_t addre
         if (address - code->bias - image->segments[i].p_vaddr >= image->segments[i].p_memsz)
             continue;
         const struct elf_symbol *symbol = image_variable(image, address - code->bias);
-        char *name = symbol ? name_readable(symbol->name) : NULL;
-        *variable = string_pool_add(&symbols->strings, name);
-        free(name);
+        if (symbol) {
+            char *name = name_readable(symbol->name);
+            *variable = (struct variable){
+                {symbol->extent.start + code->bias, symbol->extent.end + code->bias},
+                string_pool_add(&symbols->strings, name)};
+            free(name);
+        }
         return true;
     }
     return false;

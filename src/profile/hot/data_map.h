@@ -29,8 +29,12 @@ const struct data_region *data_maps_find(const struct data_maps *maps, const str
                                          uint64_t address);
 void data_maps_free(struct data_maps *maps);
 
-/* Is the address in a module's own data? If so, `variable` is its name, or NULL. */
+struct variable {
+    struct extent extent;
+    const char *name;
+};
+/* Is the address in a module's own data? If it also has a symbol, `variable` is set. */
 bool static_data_at(struct symbols *symbols, struct space *space, uint64_t address,
-                    const char **variable);
+                    struct variable *variable);
 
 #endif

@@ -85,7 +85,10 @@ static void count_lines(const struct sighting *sightings, size_t count, struct f
     bool even = twice >= ENOUGH_PAIRS && oftener <= 2 * expected_oftener + 2 && 2 * crowded < twice;
     if (repeated >= 0.6 || (count < 100 && repeated >= 0.3) ||
         (even && (repeated >= 0.1 || footprint->extent <= 8 * counted)))
-        footprint->bytes = smaller(footprint->extent, counted);
+        /* The extent is the more exact of the two, unless it is sparsely used. */
+        footprint->bytes = repeated < 0.6 && footprint->extent <= 3 * counted
+                               ? footprint->extent
+                               : smaller(footprint->extent, counted);
     else
         footprint->doubtful = even || repeated >= 0.35;
 }
@@ -146,7 +149,9 @@ struct footprint footprint_of(struct sighting *sightings, size_t count)
     qsort(sightings, count, sizeof(*sightings), by_process_and_address);
     sightings = largest_process(sightings, &count);
     double *scratch = alloc_zeroed(count, sizeof(*scratch));
-    struct footprint footprint = {.sightings = count};
+    struct footprint footprint = {.sightings = count,
+                                  .low = sightings[count / 8].address,
+                                  .high = sightings[count - 1 - count / 8].address};
     footprint.bytes = footprint.extent = extent_of(sightings, count, scratch);
     count_lines(sightings, count, &footprint);
     find_scan(sightings, count, scratch, &footprint);

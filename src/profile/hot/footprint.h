@@ -21,6 +21,7 @@ struct sighting {
 struct footprint {
     size_t sightings;     /* those used: the ones of the process that has most */
     double repeated;      /* the share whose line another sighting has too */
+    uint64_t low, high;   /* the middle three quarters of them lie between these */
     uint64_t extent;      /* the memory that they cover, less any large holes */
     uint64_t bytes;       /* the working set of one thread */
     bool doubtful;        /* the repeats would also fit a much smaller working set */

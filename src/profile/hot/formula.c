@@ -36,6 +36,7 @@ struct path {
     struct loop loop;
     const struct instruction *steps[PATH_MAX_STEPS];
     int count, sampled;
+    bool partial; /* a sum leaves out a part that is unknown */
 
     struct term terms[FORMULA_MAX_TERMS];
     int term_count, effort;
@@ -64,6 +65,13 @@ static int combine(struct path *path, enum operation operation, unsigned bits, i
     if (left == FAILED || right == FAILED)
         return FAILED;
     return add_term(path, (struct term){0, TERM_OPERATION, operation, bits, left, right});
+}
+
+static int sum(struct path *path, unsigned bits, int left, int right)
+{
+    if (path->partial && (left == FAILED || right == FAILED))
+        return left == FAILED ? right : left;
+    return combine(path, OP_ADD, bits, left, right);
 }
 
 static int plus(struct path *path, int term, int64_t offset)
@@ -136,8 +144,8 @@ static int address_at(struct path *path, int step)
 {
     const struct instruction *instruction = path->steps[step];
     int term = operand_at(path, instruction->base, step);
-    if (instruction->index.kind != OPERAND_NONE && term != FAILED)
-        term = combine(path, OP_ADD, 64, term, operand_at(path, instruction->index, step));
+    if (instruction->index.kind != OPERAND_NONE && (term != FAILED || path->partial))
+        term = sum(path, 64, term, operand_at(path, instruction->index, step));
     return plus(path, term, instruction->displacement);
 }
 
@@ -202,6 +210,8 @@ static int operation_of(struct path *path, int step)
         bit_of(instruction->a) == bit_of(instruction->b))
         return constant(path, 0);
     int a = operand_at(path, instruction->a, step);
+    if (operation == OP_ADD && path->partial)
+        return sum(path, bits, a, operand_at(path, instruction->b, step));
     if (operation == OP_MOVE || a == FAILED)
         return extend(path, a, bits, false);
     return combine(path, operation, bits, a, operand_at(path, instruction->b, step));
@@ -294,7 +304,7 @@ static struct formula formula_at(struct path *path, int step)
 /* Goes back from the access. Where several ways meet, each bit of `turns` picks one of the first
  * two; without turns, the path ends there. */
 static struct formula formula_from_before(const struct listing *listing, int access, int sampled,
-                                          int turn_count, unsigned turns)
+                                          int turn_count, unsigned turns, bool partial)
 {
     int reversed[PATH_MAX_STEPS - 1] = {access}, count = 1, before[2];
     while (count < (int)COUNT_OF(reversed)) {
@@ -304,7 +314,7 @@ static struct formula formula_from_before(const struct listing *listing, int acc
         reversed[count++] = before[ways == 2 && (turns & 1)];
         turns >>= ways == 2;
     }
-    struct path path = {listing, listing_loop(listing, access)};
+    struct path path = {listing, listing_loop(listing, access), .partial = partial};
     while (count)
         path.steps[path.count++] = &listing->items[reversed[--count]];
     path.sampled = path.count - (access == sampled);
@@ -313,14 +323,19 @@ static struct formula formula_from_before(const struct listing *listing, int acc
 
 struct formula formula_for_this_time(const struct listing *listing, int access, int sampled)
 {
-    return formula_from_before(listing, access, sampled, 0, 0);
+    return formula_from_before(listing, access, sampled, 0, 0, false);
+}
+
+struct formula formula_for_array(const struct listing *listing, int access, int sampled)
+{
+    return formula_from_before(listing, access, sampled, 0, 0, true);
 }
 
 struct formula formula_by_guessing(const struct listing *listing, int access, int sampled)
 {
     struct formula formula = {0};
     for (unsigned turns = 0; turns < 4 && !formula.count; turns++)
-        formula = formula_from_before(listing, access, sampled, 2, turns);
+        formula = formula_from_before(listing, access, sampled, 2, turns, false);
     return formula;
 }
 

@@ -20,6 +20,8 @@ struct formula formula_for_this_time(const struct listing *listing, int access, 
 struct formula formula_for_next_time(const struct listing *listing, int access, int sampled);
 /* For this time, if control came one of the several ways that it can. The address may be false. */
 struct formula formula_by_guessing(const struct listing *listing, int access, int sampled);
+/* For the start of the array that it indexes, where the index is lost. */
+struct formula formula_for_array(const struct listing *listing, int access, int sampled);
 void formula_free(struct formula *formula);
 
 /* `bias` is where the module is loaded. `read_late` says that the address depends on the process's

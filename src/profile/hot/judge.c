@@ -48,6 +48,35 @@ static bool is_false_sharing(struct meetings meetings)
     return 20 * meetings.same_address < meetings_total(meetings);
 }
 
+/* A share of a cache is measured roughly, and comes out too small on a busy machine. */
+static bool is_clearly_beyond_cache(const struct hot_code *hot, uint64_t bytes)
+{
+    return bytes >= 2 * hot->machine.cache_bytes && bytes >= 8 * hot->machine.private_bytes;
+}
+
+static bool is_lost(const struct access *access)
+{
+    return is_thin(access) && access->array_bytes && access->lost > access->seen;
+}
+
+/* The index is lost, as in table[rand() % size]. The array's size limits the footprint, and the few
+ * samples that fell on the instruction itself give some true addresses. */
+static struct decision decide_by_array(const struct hot_code *hot, const struct access *access)
+{
+    uint64_t cache = hot->machine.cache_bytes;
+    const struct hot_loop *loop = loop_at(hot, access->loop);
+    bool stalls = !loop || !loop->is_short || 4 * access->stalls >= loop->samples;
+    bool has_addresses = access->footprint.sightings >= 3;
+    uint64_t spread = access->footprint.high - access->footprint.low;
+    if (access->array_bytes <= hot->machine.private_bytes ||
+        (has_addresses && spread <= hot->machine.private_bytes / 2))
+        return (struct decision){REASON_IN_CACHE};
+    if (stalls && is_clearly_beyond_cache(hot, access->array_bytes) &&
+        (has_addresses ? spread >= cache / 2 : access->array_is_alone))
+        return (struct decision){REASON_LARGE_ARRAY};
+    return (struct decision){REASON_NO_ADDRESS};
+}
+
 static bool decide_sharing(const struct access *access, struct decision *decision)
 {
     struct meetings met = access->contention.simultaneous;
@@ -85,7 +114,7 @@ static struct decision decide_beyond_private_cache(const struct hot_code *hot,
     bool scans =
         footprint->scans && speed_of(hot, access) <= SCAN_SKIPS_LINES * machine->bytes_per_s;
     if (scans && footprint->bytes > cache)
-        return (struct decision){REASON_SCAN, footprint->bytes >= 2 * cache};
+        return (struct decision){REASON_SCAN, is_clearly_beyond_cache(hot, footprint->bytes)};
     if (scans && speed_of(hot, access) < SCAN_IS_SLOW * machine->bytes_per_s)
         return (struct decision){REASON_SLOW_SCAN, false};
     /* The share of a cache that neighbours also use changes from one moment to the next. */
@@ -94,11 +123,12 @@ static struct decision decide_beyond_private_cache(const struct hot_code *hot,
     if (footprint->bytes <= cache)
         return (struct decision){REASON_NEAR_CACHE_SIZE, false};
     bool adjacent = access->stride && llabs(access->stride) <= 4 * (long long)access->bytes;
-    if (access->stride && access->bytes >= VECTOR_BYTES && (adjacent || !footprint->scans))
+    if (access->stride && (access->bytes >= VECTOR_BYTES || access->repeats) &&
+        (adjacent || !footprint->scans))
         return (struct decision){REASON_RUNS, false};
-    return (struct decision){REASON_SCATTERED, footprint->bytes >= 2 * cache && !access->stride &&
-                                                   footprint->sightings >= FIRM_SIGHTINGS &&
-                                                   !footprint->doubtful};
+    return (struct decision){REASON_SCATTERED,
+                             is_clearly_beyond_cache(hot, footprint->bytes) && !access->stride &&
+                                 footprint->sightings >= FIRM_SIGHTINGS && !footprint->doubtful};
 }
 
 /* `rare` is the footprint of all the accesses that have too few sightings of their own. */
@@ -111,6 +141,8 @@ static struct decision decide(const struct hot_code *hot, const struct access *a
         return decision;
     if (2 * access->on_stack > access->seen)
         return (struct decision){REASON_IN_CACHE, true};
+    if (is_lost(access))
+        return decide_by_array(hot, access);
     if (!access->seen)
         return (struct decision){REASON_NO_ADDRESS};
     if (is_thin(access)) {
@@ -135,7 +167,8 @@ static struct footprint measure_footprints(struct hot_code *hot)
     for (struct access *access = hot->accesses; access < hot->accesses + hot->access_count;
          access++) {
         access->footprint = footprint_of(access->sightings, access->sighting_count);
-        needs_memory |= !is_thin(access) && access->footprint.bytes > hot->machine.private_bytes;
+        needs_memory |= (is_thin(access) ? access->array_bytes : access->footprint.bytes) >
+                        hot->machine.private_bytes;
         for (size_t i = 0; is_thin(access) && i < access->sighting_count; i++) {
             APPEND(rare, rare_count, access->sightings[i]);
             rare[rare_count - 1].gap = 0;
@@ -157,7 +190,7 @@ static bool is_shared(enum reason reason)
 static bool leaves_the_core(enum reason reason)
 {
     return reason == REASON_SCAN || reason == REASON_RUNS || reason == REASON_SCATTERED ||
-           is_shared(reason);
+           reason == REASON_LARGE_ARRAY || is_shared(reason);
 }
 
 static void add_to_loop(const struct hot_code *hot, const struct access *access)
@@ -170,10 +203,12 @@ static void add_to_loop(const struct hot_code *hot, const struct access *access)
         loop->leader = access;
     if (access->decision.reason != REASON_SCAN || loop->stream_count == COUNT_OF(loop->streams))
         return;
+    /* Several accesses to one array move its lines only once. */
+    struct extent stream = {access->footprint.low, access->footprint.high};
     for (size_t i = 0; i < loop->stream_count; i++)
-        if (loop->streams[i] == access->stream)
+        if (stream.start <= loop->streams[i].end && loop->streams[i].start <= stream.end)
             return;
-    loop->streams[loop->stream_count++] = access->stream;
+    loop->streams[loop->stream_count++] = stream;
     loop->bytes_per_s += speed_of(hot, access) * (access->copies ? 2 : 1);
     loop->scanned_bytes += access->footprint.bytes * (access->copies ? 2 : 1);
 }

@@ -28,6 +28,7 @@ enum reason {
     REASON_SCAN,
     REASON_RUNS, /* sequential, but too short or too fast for the samples to follow */
     REASON_SCATTERED,
+    REASON_LARGE_ARRAY, /* the index is lost, but the array is known */
     REASON_SAME_LINE,
     REASON_SAME_ADDRESS,
     REASON_SHARED_DATA,
@@ -46,9 +47,11 @@ struct access {
     int64_t stride;  /* 0 when it is not a constant */
     uint8_t bytes;
     bool writes; /* it stores, or loads what the loop then stores back */
-    bool only_stores, atomic, divides, copies;
+    bool only_stores, atomic, repeats, copies;
 
     uint64_t seen, on_stack;    /* samples that gave an address, and those of them in the stack */
+    uint64_t lost, array_bytes; /* those that gave only the array, and the most that it can hold */
+    bool array_is_alone;        /* nothing else is in its mapping or its variable */
     uint64_t guessed;           /* those whose address may be false */
     struct sighting *sightings; /* a uniform choice of them */
     size_t sighting_count;
@@ -66,7 +69,7 @@ struct hot_loop {
     uint64_t samples, stalls; /* in all, and those held up by memory beyond the core's own caches */
     double bytes_per_s;       /* of all its scans together */
     uint64_t scanned_bytes;
-    uint64_t streams[8];
+    struct extent streams[8];
     size_t stream_count;
     const struct access *leader; /* the access beyond those caches that holds up most samples */
 };
@@ -75,6 +78,7 @@ enum {
     FORMULA_THIS_TIME,
     FORMULA_NEXT_TIME,
     FORMULA_GUESS,
+    FORMULA_ARRAY,
     FORMULA_COUNT
 };
 

@@ -1,4 +1,5 @@
 /* The evidence and the advice for each decision. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,6 +52,7 @@ static const struct {
     [REASON_SCAN] = {HOT_MEMORY_BANDWIDTH},
     [REASON_RUNS] = {HOT_MEMORY_BANDWIDTH},
     [REASON_SCATTERED] = {HOT_MEMORY_LATENCY},
+    [REASON_LARGE_ARRAY] = {HOT_MEMORY_LATENCY},
     [REASON_SAME_LINE] = {HOT_FALSE_SHARING, NULL, NULL,
         "Give each thread's data its own cache line, with alignas(128) or padding, or work on a "
         "local copy and write it back at the end."},
@@ -66,12 +68,13 @@ static const struct {
 /* Estimates deserve two figures at most. */
 static struct label about(uint64_t bytes)
 {
-    uint64_t unit = 1;
-    while (bytes / unit >= 1000)
-        unit *= 1024;
-    double value = (double)bytes / (double)unit;
-    double step = value >= 100 ? 10 : value >= 10 ? 1 : 0.1;
-    return format_size((double)(uint64_t)(value / step + 0.5) * step * (double)unit);
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double value = (double)bytes;
+    size_t unit = 0;
+    for (; value >= 995 && unit + 1 < COUNT_OF(units); unit++)
+        value /= 1024;
+    double step = value >= 100 ? 10 : value >= 3 ? 1 : 0.1;
+    return label_printf("%g %s", round(value / step) * step, units[unit]);
 }
 
 /* "510 MiB of heap, on 4 KiB pages" */
@@ -143,6 +146,10 @@ static char *memory_evidence(const struct calibration *machine, enum reason reas
                             format_bandwidth(finding->bytes_per_s).s,
                             format_bandwidth(machine->bytes_per_s).s,
                             reason == REASON_SCAN ? caches.s : "So memory is not the limit.");
+    else if (reason == REASON_LARGE_ARRAY)
+        text = alloc_printf("It stalls on an access into as much as %s, though the registers do "
+                            "not show how much of that it uses. %s",
+                            memory, caches.s);
     else if (reason == REASON_RUNS)
         text = alloc_printf("It %s sequential runs of %s. %s", verb, memory, caches.s);
     else
@@ -165,7 +172,7 @@ static char *memory_advice(const struct calibration *machine, enum reason reason
             "Move fewer bytes: use narrower types or a column for each field, or do "
             "all the passes over one block of %s before the next.",
             block.s);
-    if (reason != REASON_SCATTERED || machine->latency_ns == 0)
+    if (finding->cause != HOT_MEMORY_LATENCY || machine->latency_ns == 0)
         return alloc_printf("Shrink or partition the data, so that each part takes about %s and "
                             "stays in this core's own cache.",
                             block.s);
@@ -207,7 +214,8 @@ struct hot_finding finding_for(struct hot_code *hot, struct decision decision,
         return finding;
     }
     if (2 * access->on_stack <= access->seen)
-        finding.footprint_bytes = access->footprint.bytes;
+        finding.footprint_bytes =
+            reason == REASON_LARGE_ARRAY ? access->array_bytes : access->footprint.bytes;
     if (reason != REASON_IN_CACHE) {
         finding.cache_bytes = hot->machine.cache_bytes;
         finding.page_bytes = access->page_bytes;
