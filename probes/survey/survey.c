@@ -210,6 +210,23 @@ static void run_steps(struct survey *survey, struct error *err)
         close(scratch_fd);
 }
 
+void survey_warn_if_crowded(struct document *document)
+{
+    bool crowded = false;
+    size_t index;
+    json_t *item;
+    json_array_foreach (json_object_get(document->extra, "findings"), index, item)
+        crowded |= strcmp(fields_text(item, "code", ""), "crowded_core") == 0;
+    json_array_foreach (json_object_get(document->extra, "summary"), index, item) {
+        const struct result *result;
+        const struct number *number = digest_cited(document, item, &result);
+        if (crowded && number && number->sample_count && number->aggregate != AGGREGATE_P10)
+            result_warn(document_find(document, result->name), "crowded_core",
+                        "something shared the cores for most of the survey, which may have slowed "
+                        "this in every round; run the survey again later");
+    }
+}
+
 static void find_disturbance(struct document *document)
 {
     const json_t *key_numbers = json_object_get(document->extra, "summary");
@@ -263,6 +280,7 @@ int survey_run(struct bench *bench, const struct run_options *options,
     bench->progress = overall.show ? show_overall : NULL;
     run_steps(&survey, err);
     bench->progress = overall.show;
+    survey_warn_if_crowded(bench->document);
     find_disturbance(bench->document);
     return bench->document->result_count || interrupted() ? 0 : -1;
 }

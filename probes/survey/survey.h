@@ -27,4 +27,8 @@ int survey_check(const struct survey_settings *settings, struct error *err);
 int survey_run(struct bench *bench, const struct run_options *options,
                const struct survey_settings *settings, struct error *err);
 
+/* Under the finding crowded_core, warns of each key number that is a typical sample, and so was
+ * slowed. Those that rest on the best samples were not. */
+void survey_warn_if_crowded(struct document *document);
+
 #endif

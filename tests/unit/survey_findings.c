@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "probes/mem/metrics.h"
-#include "probes/survey/steps.h"
+#include "probes/survey/survey.h"
 
 extern const struct survey_step mem_steps[];
 
@@ -78,6 +78,11 @@ static bool says_core_is_crowded(double tiny, double nearly_full)
     step_named("caches")->conclude(&survey, (struct result_run){document, document->results, 3});
     const json_t *first = json_array_get(json_object_get(document->extra, "findings"), 0);
     bool crowded = strcmp(fields_text(first, "code", ""), "crowded_core") == 0;
+    struct result *reading = document_add(document, "reading", "mem");
+    numbers_sample(&reading->metrics, &mem_bytes_per_s, 1e9);
+    survey_key_number(&survey, reading, "bytes_per_s", "Reading");
+    survey_warn_if_crowded(document);
+    assert_int_equal(result_warning(reading, "crowded_core") != NULL, crowded);
     document_free(document);
     return crowded;
 }
