@@ -293,6 +293,7 @@ static struct extent name_memory(struct hot_code *hot, struct access *access, st
         access->other_variable = access->variable;
     access->variable = variable.name;
     access->mapping = is_static ? "static data" : region->name;
+    access->in_shared_memory |= region && region->shared;
     access->page_bytes = region ? region->page_bytes : 0;
     return variable.name || !region ? variable.extent : region->extent;
 }
@@ -315,6 +316,9 @@ static void note_touch(struct hot_code *hot, struct access *access,
                        uint64_t address)
 {
     const struct data_region *region = data_maps_find(&hot->data_maps, space, address);
+    /* The other processes that run this access may map the same memory. */
+    if (!region && access->in_shared_memory)
+        data_maps_refresh(&hot->data_maps, hot->symbols, space);
     struct touch touch = {space->serial, address,       sample->time_ns, sample->tid,
                           sample->cpu,   access->bytes, access->writes};
     if (region && region->shared) {

@@ -72,6 +72,16 @@ spinner() {
     done
 }
 
+@test "symbols that are kept compressed inside a stripped file are found" {
+    command -v xz >/dev/null || skip "needs xz"
+    build compute_divides
+    objcopy --only-keep-debug compute_divides symbols
+    xz symbols
+    objcopy --strip-all --add-section .gnu_debugdata=symbols.xz compute_divides
+    why -- ./compute_divides
+    diagnosis 'first | .function == "digit_sum"'
+}
+
 @test "the debug file of another build is not used, and functions go by their addresses" {
     build compute_branches
     split_debug compute_branches

@@ -233,7 +233,8 @@ static void one_counter_is_true_sharing(void **state)
 static void a_common_table_of_counters_is_not_false_sharing(void **state)
 {
     SAMPLE(after_atomic, (thread = cpu = i % 2, HEAP + 8 * index_in(512)), 0);
-    expect(HOT_TRUE_SHARING, false);
+    assert_contains(expect(HOT_TRUE_SHARING, false)->evidence, "lately used it");
+    assert_int_equal(hot->accesses[0].footprint.bytes, 512);
 }
 
 static void counters_on_separate_lines_are_compute(void **state)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -13,7 +14,9 @@
 enum {
     /* smaps walks the page tables, and meanwhile the process cannot map or unmap memory. */
     SMAPS_MAX_RESIDENT_KIB = 8 << 20,
+    /* Reading takes a fiftieth of the time at most, and may catch up on half a second's share. */
     PAUSE_FACTOR = 50,
+    SAVED_UP_NS = 500000000,
 };
 
 static const char *region_name(struct symbols *symbols, const struct maps_line *line)
@@ -75,7 +78,8 @@ void data_maps_refresh(struct data_maps *maps, struct symbols *symbols, const st
     *map = (struct data_map){space->serial};
     read_regions(map, symbols, file);
     fclose(file);
-    maps->next_read_ns = start + PAUSE_FACTOR * (clock_ns() - start);
+    maps->next_read_ns = larger(maps->next_read_ns, excess(start, SAVED_UP_NS)) +
+                         PAUSE_FACTOR * (clock_ns() - start);
 }
 
 const struct data_region *data_maps_find(const struct data_maps *maps, const struct space *space,

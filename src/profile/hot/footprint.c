@@ -53,9 +53,11 @@ static struct sighting *largest_process(struct sighting *sightings, size_t *coun
 static uint64_t extent_of(const struct sighting *sightings, size_t count, double *scratch)
 {
     size_t gaps = 0;
-    for (size_t i = 1; i < count; i++)
-        if (sightings[i].address / LINE_BYTES != sightings[i - 1].address / LINE_BYTES)
-            scratch[gaps++] = (double)(sightings[i].address - sightings[i - 1].address);
+    for (size_t i = 1; i < count; i++) {
+        uint64_t lines = sightings[i].address / LINE_BYTES - sightings[i - 1].address / LINE_BYTES;
+        if (lines)
+            scratch[gaps++] = (double)lines * LINE_BYTES;
+    }
     double sum = LINE_BYTES, hole = gaps ? 12 * quantile(scratch, gaps, gaps > 4 ? 0.75 : 0) : 0;
     for (size_t i = 0; i < gaps && scratch[i] <= hole; i++)
         sum += scratch[i];

@@ -154,8 +154,9 @@ static struct decision decide(const struct hot_code *hot, const struct access *a
     if (access->footprint.bytes <= hot->machine.cache_bytes &&
         decide_thin_sharing(access, &decision))
         return decision;
+    /* A process that is not being watched may write to shared memory too. */
     if (access->footprint.bytes <= private_bytes)
-        return (struct decision){REASON_IN_CACHE, true};
+        return (struct decision){REASON_IN_CACHE, !(access->in_shared_memory && access->atomic)};
     return decide_beyond_private_cache(hot, access);
 }
 
@@ -267,7 +268,8 @@ static struct hot_finding judge_site(struct hot_code *hot, const struct site *si
     } else if (leader) {
         if (is_held_up_by(leader, loop, access, core))
             return finding_for(hot, (struct decision){leader->decision.reason}, leader, loop);
-        own.firm &= 4 * loop->stalls < loop->samples;
+        /* The cost of a plain store that misses can fall anywhere in its loop. */
+        own.firm &= 4 * loop->stalls < loop->samples && !(leader->only_stores && loop->is_short);
     }
     if (core != REASON_NO_ACCESS &&
         (own.reason == REASON_IN_CACHE || !access || core == REASON_DIVIDES))

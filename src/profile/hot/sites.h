@@ -58,6 +58,7 @@ struct access {
     struct contention contention;
     const char *mapping, *variable, *other_variable;
     uint64_t page_bytes;
+    bool in_shared_memory;
 
     uint64_t stalls; /* samples that it held up */
     struct footprint footprint;
