@@ -238,7 +238,7 @@ static int show(const struct report_options *chosen, const struct inputs *inputs
 
 static int run_report(int argc, char **argv)
 {
-    struct report_options chosen = {0};
+    struct report_options chosen = {.output.takes_stacks = true};
     cli_parse(&command_report, 0, argc, argv, &chosen);
     check_options(&chosen);
 

@@ -23,7 +23,8 @@ enum {
 static const struct argp_option option_table[] = {
     {"json", KEY_JSON, 0, 0, "Print the result as JSON"},
     {"format", KEY_FORMAT, "FORMAT", 0,
-     "Print it as text, json, csv, markdown, micbench, junit, github-benchmark or bencher"},
+     "Print it as text, json, csv, markdown, micbench, junit, github-benchmark or bencher; "
+     "a profile also as pprof or collapsed"},
     {"output", 'o', "FILE", 0, "Also save the JSON; %h is the host name, %t the UTC time"},
     {"tag", KEY_TAG, "KEY=VALUE", 0, "Save a label of your own with the result"},
     {"quiet", 'q', 0, 0, "Show no progress and no warnings"},
@@ -84,6 +85,11 @@ static void refuse_contradictions(const struct output_options *options)
         cli_refuse("--quiet and --verbose contradict each other; choose one");
     if (options->format == FORMAT_MICBENCH && module && !module->micbench)
         cli_refuse("micbench has no format for %s; use --format text or json", module->name);
+    if (format_is_for_stacks(options->format) && !options->takes_stacks)
+        cli_refuse("the format %s holds a profile's stacks; use it with mb why or mb report",
+                   format_names[options->format]);
+    if (options->format == FORMAT_PPROF && isatty(STDOUT_FILENO))
+        cli_refuse("the format pprof is binary; send it to a file, as in >profile.pb.gz");
     if (options->perfmonger && options->format != FORMAT_TEXT && options->format != FORMAT_JSON)
         cli_refuse("the formats perfmonger and %s contradict each other; choose one",
                    format_names[options->format]);

@@ -14,6 +14,7 @@
 struct output_options {
     enum format format;
     const char *format_option; /* "--json" or "--format" when the user chose it */
+    bool takes_stacks;         /* set by a command that can print pprof and collapsed stacks */
     bool takes_perfmonger;     /* set by a command that can print as PerfMonger does */
     bool perfmonger;           /* --format perfmonger, which has a text and a JSON form */
     char *path;                /* with %h and %t filled in */

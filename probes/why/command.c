@@ -123,7 +123,7 @@ static int check_and_run(const struct why_options *options, struct document *doc
 
 static int run(int argc, char **argv)
 {
-    struct why_options options = {.request.hz = PROFILER_DEFAULT_HZ};
+    struct why_options options = {.output.takes_stacks = true, .request.hz = PROFILER_DEFAULT_HZ};
     struct counter_plan *counters;
     struct target target = {0};
     struct error err;

@@ -17,8 +17,15 @@ enum format {
     FORMAT_JUNIT,
     FORMAT_GITHUB_BENCHMARK,
     FORMAT_BENCHER,
+    FORMAT_PPROF,
+    FORMAT_COLLAPSED,
 };
 extern const char *const format_names[]; /* ends with NULL */
+
+static inline bool format_is_for_stacks(enum format format)
+{
+    return format == FORMAT_PPROF || format == FORMAT_COLLAPSED;
+}
 
 /* Fails only for a format that cannot hold these results. */
 int report_print(const struct terminal *terminal, const struct document *document,

@@ -1,0 +1,18 @@
+/* Numbers distinct strings from 0, in the order in which they are first seen. */
+#ifndef MB_RESULT_STRING_TABLE_H
+#define MB_RESULT_STRING_TABLE_H
+
+#include <jansson.h>
+
+/* All zeros is empty. */
+struct string_table {
+    char **items;
+    size_t count;
+    json_t *numbers;
+};
+
+/* Keeps a copy of a new string, whose number is the count before the call. */
+size_t string_table_add(struct string_table *table, const char *text);
+void string_table_free(struct string_table *table);
+
+#endif
