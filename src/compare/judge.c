@@ -9,6 +9,7 @@
 #include "compare/estimate.h"
 #include "compare/obstacle.h"
 #include "result/merge.h"
+#include "result/stacks.h"
 
 /* A counter has moved if it changed by this share, and a count by this many. */
 #define MOVED_SHARE 0.1
@@ -174,10 +175,15 @@ static void list_warnings(struct judgement *judgement, const char *name,
     }
 }
 
-/* Two commands that print one result each are compared whatever they call it. */
+/* Two commands that print one result each are compared whatever they call it. So are two profiles,
+ * which are named after their commands, as ./old and ./new. */
 static bool sole_results_pair(const struct sides *sides)
 {
-    return sides->pairs > 0 && sides->base[0]->result_count == 1 && sides->new->result_count == 1;
+    const struct document *base = sides->base[0], *new = sides->new;
+    if (base->result_count != 1 || new->result_count != 1)
+        return false;
+    return sides->pairs > 0 || (sides->base_count == 1 && result_has_stacks(base->results[0]) &&
+                                result_has_stacks(new->results[0]));
 }
 
 /* The latest base result of this name that passed its check undisturbed; else the latest that
@@ -217,6 +223,9 @@ static void compare_result(struct court *court, const struct result *new)
     compare_params(court, base, new);
     compare_figures(court, base, new, first_warning);
     compare_counters(judgement, base, new);
+    if (result_has_stacks(base) && result_has_stacks(new))
+        APPEND(judgement->profiles, judgement->profile_count,
+               profiles_compare(base, new, judgement->threshold));
 }
 
 static void list_missing(struct court *court)

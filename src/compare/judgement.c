@@ -23,6 +23,9 @@ void judgement_free(struct judgement *judgement)
         free(judgement->comparisons[i].advice);
     for (size_t i = 0; i < judgement->gap_count; i++)
         free(judgement->gaps[i].message);
+    for (size_t i = 0; i < judgement->profile_count; i++)
+        free(judgement->profiles[i].items);
+    free(judgement->profiles);
     differences_free(&judgement->differences);
     expectation_outcomes_free(&judgement->expectations);
     free(judgement->comparisons);

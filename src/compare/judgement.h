@@ -5,6 +5,7 @@
 
 #include "compare/facts.h"
 #include "compare/gated.h"
+#include "compare/profiles.h"
 #include "compare/verdict.h"
 #include "result/expectation.h"
 
@@ -65,6 +66,8 @@ struct judgement {
     struct expectation_outcomes expectations;
     struct moved_counter *moved;
     size_t moved_count;
+    struct profile_changes *profiles; /* these explain, and never gate */
+    size_t profile_count;
 };
 
 void judgement_add_gap(struct judgement *judgement, const char *name, enum gap_kind kind,

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "report/compare/profiles.h"
+
 static json_t *append_object(json_t *array)
 {
     json_t *object = json_object();
@@ -80,6 +82,9 @@ static void add_remarks(json_t *root, const struct judgement *judgement)
         fields_set_text(object, "unit", moved->new->unit);
         fields_set_text(object, "source", source_names[moved->new->source]);
     }
+    array = add_array(root, "profiles");
+    for (size_t i = 0; i < judgement->profile_count; i++)
+        json_array_append_new(array, profile_changes_to_json(&judgement->profiles[i]));
     array = add_array(root, "warnings");
     for (size_t i = 0; i < judgement->warning_count; i++)
         fields_set_text(add_warning(array, &judgement->warnings[i]), "name",

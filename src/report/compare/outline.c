@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "report/compare/profiles.h"
 #include "report/compare/wording.h"
 
 /* Takes over the line. A new title starts a new section. */
@@ -31,9 +32,24 @@ struct outline outline_of_differences(const struct judgement *judgement)
     return outline;
 }
 
+static void add_profile(struct outline *outline, const struct profile_changes *changes, bool named)
+{
+    const char *in = named ? " in " : "", *name = named ? changes->name : "";
+    char *causes = alloc_printf("Causes that changed%s%s:", in, name);
+    char *functions = alloc_printf("Functions that changed%s%s:", in, name);
+    for (size_t i = 0; i < changes->count; i++)
+        add_line(outline, changes->items[i].function ? functions : causes,
+                 wording_time_change(&changes->items[i]));
+    add_line(outline, "About the profiles:", wording_profile_note(changes));
+    free(causes);
+    free(functions);
+}
+
 struct outline outline_of_remarks(const struct judgement *judgement)
 {
     struct outline outline = {0};
+    for (size_t i = 0; i < judgement->profile_count; i++)
+        add_profile(&outline, &judgement->profiles[i], judgement->profile_count > 1);
     for (size_t i = 0; i < judgement->warning_count; i++)
         add_named(&outline, "Warnings:", judgement->warnings[i].name,
                   wording_warning(&judgement->warnings[i]));
