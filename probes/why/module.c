@@ -16,4 +16,5 @@ const struct module module_why = {"why",
                                   .title = "Why it is slow",
                                   .metrics = metrics,
                                   .shared_metrics = command_metrics,
-                                  .text = text_view_why};
+                                  .text = text_view_why,
+                                  .html = html_view_why};

@@ -33,6 +33,11 @@ static const struct cause_words *words_of(const json_t *cause)
     return &cause_words[cause_of_code(fields_text(cause, "code", ""))];
 }
 
+static struct label percent(double share, int decimals)
+{
+    return isfinite(share) ? label_printf("%.*f%%", decimals, share) : label_printf("?");
+}
+
 static char *verdict_of(const json_t *cause)
 {
     const char *verdict = words_of(cause)->verdict;
@@ -44,9 +49,9 @@ static char *verdict_of(const json_t *cause)
     struct label lead = !place                ? label_printf("%s", "")
                         : there < 0.8 * share ? label_printf(", and %.0f%% in ", there)
                                               : label_printf(", in ");
-    char *text = alloc_printf("%s%c%s: %.0f%% of the time%s%s.", hedged ? "Probably " : "",
-                              hedged ? tolower(*verdict) : *verdict, verdict + 1, share, lead.s,
-                              place ? place : "");
+    char *text = alloc_printf("%s%c%s: %s of the time%s%s.", hedged ? "Probably " : "",
+                              hedged ? tolower(*verdict) : *verdict, verdict + 1,
+                              percent(share, 0).s, lead.s, place ? place : "");
     free(place);
     return text;
 }
@@ -121,7 +126,7 @@ static void print_causes(const struct terminal *terminal, const json_t *causes)
             break;
         char *place = why_place(cause);
         table_cell(&table, "%s", words_of(cause)->label);
-        table_cell(&table, "%.0f%%", share);
+        table_cell(&table, "%s", percent(share, 0).s);
         table_cells(&table, terminal_bar(share / 100, 10).s, place ? place : "", NULL);
         free(place);
     }
@@ -141,8 +146,8 @@ static void print_functions(const struct terminal *terminal, const json_t *funct
         if (index > 0 && (index >= (terminal->verbose ? 30 : SHOWN_FUNCTIONS) || !(self >= 0.5)))
             break;
         table_cell(&table, "%s", fields_text(function, "name", ""));
-        table_cell(&table, "%.1f%%", self);
-        table_cell(&table, "%.1f%%", why_figure(function, "total"));
+        table_cell(&table, "%s", percent(self, 1).s);
+        table_cell(&table, "%s", percent(why_figure(function, "total"), 1).s);
         table_cell(&table, "%s", basename(fields_text(function, "module", "")));
     }
     print_table(terminal, &table);
@@ -179,30 +184,32 @@ static void print_threads(const struct terminal *terminal, const struct parts *t
     print_table(terminal, &table);
 }
 
+char *why_experiment(const json_t *experiment)
+{
+    const char *label = fields_text(experiment, "label", "");
+    const json_t *speedup = json_object_get(experiment, "speedup");
+    const json_t *interval = json_object_get(speedup, "ci95");
+    double low = json_number_value(json_array_get(interval, 0));
+    double high = json_number_value(json_array_get(interval, 1));
+    if (!interval)
+        return alloc_printf("Not tried with %s: %s.", label, fields_text(speedup, "reason", ""));
+    return alloc_printf("With %s it %s: %.2f× as fast (%.2f to %.2f, %zu pairs; %s).", label,
+                        low > 1    ? "is faster"
+                        : high < 1 ? "is slower"
+                                   : "shows no clear change",
+                        why_figure(experiment, "speedup"), low, high,
+                        json_array_size(json_object_get(speedup, "samples")),
+                        fields_text(experiment, "change", ""));
+}
+
 static void print_experiments(const struct terminal *terminal, const json_t *experiments)
 {
-    size_t index;
-    const json_t *experiment;
     if (json_array_size(experiments))
         fputc('\n', terminal->out);
-    json_array_foreach (experiments, index, experiment) {
-        const char *label = fields_text(experiment, "label", "");
-        const json_t *speedup = json_object_get(experiment, "speedup");
-        const json_t *interval = json_object_get(speedup, "ci95");
-        double low = json_number_value(json_array_get(interval, 0));
-        double high = json_number_value(json_array_get(interval, 1));
-        if (!interval)
-            terminal_hanging(terminal, "Not tried with %s: %s.", label,
-                             fields_text(speedup, "reason", ""));
-        else
-            terminal_hanging(terminal,
-                             "With %s it %s: %.2f× as fast (%.2f to %.2f, %zu pairs; %s).", label,
-                             low > 1    ? "is faster"
-                             : high < 1 ? "is slower"
-                                        : "shows no clear change",
-                             why_figure(experiment, "speedup"), low, high,
-                             json_array_size(json_object_get(speedup, "samples")),
-                             fields_text(experiment, "change", ""));
+    for (size_t i = 0; i < json_array_size(experiments); i++) {
+        char *outcome = why_experiment(json_array_get(experiments, i));
+        terminal_hanging(terminal, "%s", outcome);
+        free(outcome);
     }
 }
 

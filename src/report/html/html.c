@@ -1,29 +1,45 @@
 /* The frame of the page, and the order of its sections. */
 #include "report/html/html.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/embed.h"
+#include "base/random.h"
 #include "base/version.h"
 #include "report/html/views.h"
+#include "report/stacks/flame.h"
 
 EMBED_TEXT(page_css, "src/report/html/page.css");
 
-static void print_head(struct page *page)
+/* The only script is the flame graph's. It is allowed by a word that no saved result can foresee.
+ * Empty for a page without a profile. */
+static struct label script_nonce(struct entries results)
 {
-    /* The policy forbids scripts and the network, whatever a result's text holds. */
-    fputs("<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-          "<meta http-equiv=\"Content-Security-Policy\" "
-          "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
-          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-          "<link rel=\"icon\" href=\"data:,\">\n",
-          page->out);
+    for (size_t i = 0; i < results.count; i++)
+        if (result_has_stacks(results.items[i].result))
+            return label_printf("%016" PRIx64, mix64(clock_ns()));
+    return (struct label){""};
+}
+
+static void print_head(struct page *page, const char *nonce)
+{
+    /* The policy forbids other scripts and the network, whatever a result's text holds. */
+    fprintf(page->out,
+            "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" "
+            "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:%s\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<link rel=\"icon\" href=\"data:,\">\n",
+            *nonce ? label_printf("; script-src 'nonce-%s'", nonce).s : "");
     char *title = page_title(page->collection);
     page_element(page, "title", NULL, "%s · mb report", title);
     free(title);
-    fprintf(page->out, "\n<style>\n%s%s</style></head>\n<body>\n", chart_css, page_css);
+    fprintf(page->out, "\n<style>\n%s%s%s</style></head>\n<body>\n", chart_css, page_css,
+            *nonce ? flame_css : "");
 }
 
 static void begin_section(struct page *page, const char *title)
@@ -78,7 +94,8 @@ void report_html(FILE *out, const struct html_input *inputs, size_t count)
     struct collection collection;
     collection_build(&collection, inputs, count);
     struct page page = {out, &collection};
-    print_head(&page);
+    struct label nonce = script_nonce(collection.current);
+    print_head(&page, nonce.s);
     view_header(&page);
 
     fputs("<main>\n", out);
@@ -94,7 +111,10 @@ void report_html(FILE *out, const struct html_input *inputs, size_t count)
             "derived from measurements. Dashed marks and figures such as <span class=\"value "
             "estimated\">~5%%</span> are estimated or simulated. Whiskers and ± are 95%% "
             "intervals. Written by mb %s; <code>man mb-method</code> says how each number is "
-            "obtained.</footer>\n</body></html>\n",
+            "obtained.</footer>\n",
             mb_version);
+    if (*nonce.s)
+        fprintf(out, "<script nonce=\"%s\">\n%s</script>\n", nonce.s, flame_js);
+    fputs("</body></html>\n", out);
     collection_free(&collection);
 }

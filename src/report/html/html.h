@@ -1,4 +1,4 @@
-/* Results as one page that needs no network, no script and no other file. */
+/* Results as one page that needs no network and no other file. */
 #ifndef MB_REPORT_HTML_HTML_H
 #define MB_REPORT_HTML_HTML_H
 
