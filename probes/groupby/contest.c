@@ -147,13 +147,14 @@ int contest_run_cached(struct contest *contest, struct bench *bench, struct erro
         const struct spec *spec = &contest->specs[i];
         struct kernel_config config = contest->configs[i];
         uint64_t partitions = fields_count(spec->result->params, "partitions", 0);
+        uint64_t hot_keys = fields_count(spec->result->params, "hot_keys", 0);
         config.expected = small;
         config.partitions = partitions
                                 ? clamped(partitions / shrunk,
                                           smaller(partitions, FEWEST_CACHED_PARTITIONS), partitions)
                                 : 0;
         config.keeps_pages = true;
-        config.without_hot_keys = fields_count(spec->result->params, "hot_keys", 0) == 0;
+        config.without_hot_keys = hot_keys == 0;
         struct probe probe = *spec->probe;
         probe.reset = rehash_keys;
         probe.verify = verify_rehashed;
@@ -163,6 +164,9 @@ int contest_run_cached(struct contest *contest, struct bench *bench, struct erro
         else if (explain_in_cache(bench, spec, probe, &config, (double[]){0, scale, scale}, how,
                                   err) < 0)
             return -1;
+        /* Its table of frequent keys would hold far more of the small input's rows. */
+        if (shrunk > 1 && hot_keys > 0 && hot_keys < real.groups / 2)
+            explain_no_stall_share(spec->result, "with frequent keys, a small input is other work");
     }
     return 0;
 }

@@ -233,7 +233,7 @@ static int add_device(struct plan *plan, struct error *err)
     struct run_options options = *plan->options;
     options.threads = 0;
     struct spec *spec = add_spec(plan, "opencl", config, &options);
-    if (!device->is_cpu)
+    if (!device->is_cpu && plan->cpu_count == 0)
         spec->samples = SHORT_SAMPLES;
     spec->shares_cpu_on_purpose = device->is_cpu;
     if (number > 0)

@@ -22,9 +22,9 @@ QUERY = "SELECT count(*), sum(n) FROM (SELECT key, count(*) AS n FROM keys GROUP
 Result = dict[str, Any]
 
 
-def kernels(*arguments: str) -> dict[str, Result]:
+def kernels(*arguments: str, total: bool = False) -> dict[str, Result]:
     """Without counters there is no second run to estimate stalls from."""
-    results = mb("groupby", "--counters", "off", *arguments)
+    results = mb("groupby", "--counters", "off", *([] if total else ["--no-total"]), *arguments)
     return {result["params"]["kernel"]: result for result in results}
 
 
@@ -38,10 +38,6 @@ def passes(result: Result) -> list[float]:
 
 def seconds(result: Result) -> float:
     return metric(result, "time_s")
-
-
-def setup_seconds(result: Result) -> float:
-    return sum(metric(phase, "time_s") for phase in result["phases"] if phase.get("setup"))
 
 
 def has_duckdb(what: str) -> bool:
@@ -64,12 +60,8 @@ def duckdb_with_keys(*shape: str) -> Iterator[DuckDB]:
         yield database
 
 
-def duckdb_seconds(database: DuckDB) -> float:
-    return database.timed(QUERY)[0]
-
-
 def against_each_other() -> None:
-    command = [MB, "groupby", "--json", "--repeat", "5"]
+    command = [MB, "groupby", "--json", "--repeat", "5", "--no-total"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout
         results = {r["params"]["kernel"]: r for r in json.load(process.stdout)["results"]}
@@ -91,29 +83,42 @@ def against_each_other() -> None:
         report("estimated stall share, naive less radix", naive - radix, at_least=20, unit=" points", detail=detail)
 
 
-def against_duckdb(threads: int = 1) -> None:
-    what = f"tuned over DuckDB, default shape, {threads} thread{'s' * (threads > 1)}"
+def on_shape(name: str, *shape: str, threads: int = 1, target: float = 1) -> None:
+    """By total_time_s, because DuckDB's clock holds its page faults too."""
+    what = f"tuned over DuckDB, {name}"
     if not has_duckdb(what):
         return
-    setups = []
+    results: list[Result] = []
+    answers: list[list[list[str]]] = []
 
     def ours() -> float:
-        result = tuned("--threads", str(threads))
-        setups.append(setup_seconds(result))
-        return seconds(result)
+        results.append(kernels("--tuned", "--repeat", "1", "--threads", str(threads), *shape, total=True)["tuned"])
+        return metric(results[-1], "total_time_s")
 
-    with duckdb_with_keys() as database:
+    def theirs() -> float:
+        elapsed, answer = database.timed(QUERY)
+        answers.append(answer)
+        return elapsed
+
+    with duckdb_with_keys(*shape) as database:
         database.query(f"SET threads = {threads}")
-        times = interleave({"ours": ours, "theirs": lambda: duckdb_seconds(database)}, rounds=5)
+        times = interleave({"ours": ours, "theirs": theirs}, rounds=3)
+    check = results[0]["check"]
+    if answers[0] != [[str(check["groups"]), str(check["rows"])]]:
+        raise RuntimeError(f"{name}: DuckDB found {answers[0]}, and tuned {check}")
     detail = (
-        f"{statistics.median(times['ours']):.2f} s (set-up {statistics.median(setups):.2f} s) "
-        f"against {statistics.median(times['theirs']):.1f} s"
+        f"{statistics.median(times['ours']):.2f} s against {statistics.median(times['theirs']):.2f} s; "
+        f"{statistics.median(map(seconds, results)):.2f} s without set-up"
     )
-    report(what, ratio(times["theirs"], times["ours"]), at_least=12, unit="×", detail=detail)
+    report(what, ratio(times["theirs"], times["ours"]), at_least=target, unit="×", detail=detail)
+
+
+def against_duckdb() -> None:
+    on_shape("default shape", target=12)
 
 
 def against_duckdb_on_two_threads() -> None:
-    against_duckdb(threads=2)
+    on_shape("default shape, 2 threads", threads=2, target=12)
 
 
 def two_threads() -> None:
@@ -134,27 +139,19 @@ def two_threads() -> None:
     report("tuned's gain from two threads, of read bandwidth's", 100 * rows / read, at_least=90, unit="%", detail=detail)
 
 
-def on_shape(name: str, *shape: str) -> None:
-    """DuckDB runs before and after our kernels, and its better time counts."""
-    if not has_duckdb(name):
-        return
-    with duckdb_with_keys(*shape) as database:
-        before, answer = database.timed(QUERY)
+def against_next_best() -> None:
+    shapes = [("--groups", groups) for groups in ("1K", "100K", "1M", "100M")]
+    for shape in shapes + [("--dist", name) for name in ("zipf", "clustered", "sorted", "sequential")]:
         results = kernels(*shape)
-        theirs = min(before, duckdb_seconds(database))
-    ours = results.pop("tuned")
-    if answer != [[str(ours["check"]["groups"]), str(ours["check"]["rows"])]]:
-        raise RuntimeError(f"{name}: DuckDB found {answer}, and tuned {ours['check']}")
-    detail = f"{seconds(ours):.3f} s against {theirs:.2f} s"
-    report(f"tuned over DuckDB, {name}", theirs / seconds(ours), at_least=1, unit="×", detail=detail)
-    rival = min(results, key=lambda kernel: seconds(results[kernel]))
-    report(
-        f"tuned over our next best, {name}",
-        ratio(passes(results[rival]), passes(ours)),
-        at_least=0.91,
-        unit="×",
-        detail=f"{rival}, {seconds(results[rival]):.3f} s",
-    )
+        ours = results.pop("tuned")
+        rival = min(results.values(), key=seconds)
+        report(
+            f"tuned over our next best, `{' '.join(shape)}`",
+            ratio(passes(rival), passes(ours)),
+            at_least=0.91,
+            unit="×",
+            detail=f"{rival['params']['kernel']}, {seconds(rival):.3f} s",
+        )
 
 
 def few_groups() -> None:
@@ -228,6 +225,7 @@ PARTS = [
     all_distinct,
     skewed,
     ordered,
+    against_next_best,
     growth,
     strides,
     agreement,

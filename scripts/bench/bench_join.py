@@ -55,7 +55,7 @@ def database(name: str, shape: Sequence[str]) -> Path:
 
 
 def against_duckdb(name: str, shape: Sequence[str], sql: str, targets: Mapping[int, float | None]) -> None:
-    """One row for each number of threads."""
+    """One row for each number of threads, by total_time_s: DuckDB is told nothing beforehand either."""
     with duckdb() as db:
         db.query(f"ATTACH {literal(database(name, shape))} AS stored (READ_ONLY)")
         for (table,) in db.query("SELECT table_name FROM duckdb_tables() WHERE database_name = 'stored'"):
@@ -65,14 +65,17 @@ def against_duckdb(name: str, shape: Sequence[str], sql: str, targets: Mapping[i
             db.query(f"CREATE TABLE {table} AS SELECT * {f'REPLACE ({casts})' if casts else ''} FROM stored.{table}")
         db.query("DETACH stored")
         answer = sorted(db.query(sql))
+        without_setup: list[float] = []
         for threads, target in targets.items():
             db.query(f"SET threads = {threads}")
+            without_setup.clear()
 
             def ours(threads: int = threads) -> float:
                 result = tuned(*shape, "--threads", str(threads), "--repeat", "1")
                 if sorted(result["groups"]["rows"]) != answer:
                     raise RuntimeError("the groups differ from DuckDB's")
-                return metric(result, "time_s")
+                without_setup.append(metric(result, "time_s"))
+                return metric(result, "total_time_s")
 
             times = interleave({"mb": ours, "duckdb": lambda: db.timed(sql)[0]}, rounds=9 if target else 3)
             report(
@@ -81,7 +84,8 @@ def against_duckdb(name: str, shape: Sequence[str], sql: str, targets: Mapping[i
                 at_least=target,
                 unit="×",
                 detail=f"{statistics.median(times['mb']):.3f} s against "
-                f"{statistics.median(times['duckdb']):.3f} s; the same {len(answer)} groups and sums",
+                f"{statistics.median(times['duckdb']):.3f} s; {statistics.median(without_setup):.3f} s without "
+                f"set-up; the same {len(answer)} groups and sums",
             )
 
 
@@ -98,7 +102,7 @@ def star() -> None:
 
 
 def kernels() -> None:
-    naive, *others = mb("join", *SCALE, "--counters", "off")
+    naive, *others = mb("join", *SCALE, "--counters", "off", "--no-total")
     for result in others:
         report(
             f"`join --{result['params']['kernel']}` against `--naive`",

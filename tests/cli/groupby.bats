@@ -86,6 +86,9 @@ setup() {
     holds 'all(.results[].metrics.memory_stall_share;
         .source == "estimated" and .unit == "percent" and .value >= 0 and .value < 100 and
         (.method | contains("18,750 rows in 3,305 groups")))'
+    mb_json groupby --tuned --rows 300k --dist zipf --no-total
+    holds '.results[0].metrics | (.memory_stall_share.reason | contains("frequent keys")) and
+        (has("total_time_s") | not)'
 }
 
 @test "the total time is of passes that fault their own memory in" {
