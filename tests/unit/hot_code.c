@@ -6,8 +6,10 @@
 #include "unit.h"
 
 /* Each label is where a sample falls when the instruction before it stalls. */
+#pragma GCC visibility push(hidden)
 extern const char at_lookup[], after_lookup[], after_chase[], after_hash[], after_compare[],
     after_scan[], after_step[], after_atomic[], after_divide[], after_lost[], after_lost_index[];
+#pragma GCC visibility pop
 #define FUNCTION(name, code)                                                                       \
     ".type " #name ", %function\n" #name ":\n" code "\n.size " #name ", .-" #name "\n"
 #if defined(__x86_64__)

@@ -28,9 +28,12 @@ enum {
 
 #define ENOUGH_HITS 0.6
 
-/* The known loop. Each load waits for the one before, and nothing else takes any time. */
+/* The known loop. Each load waits for the one before, and nothing else takes any time. Its labels
+ * are hidden because on aarch64 the offset table gives all local labels the same address. */
+#pragma GCC visibility push(hidden)
 extern const char mb_known_loop_load[], mb_known_loop_next[], mb_known_loop_end[];
 void mb_known_loop(void *link, uint64_t count);
+#pragma GCC visibility pop
 __asm__(".pushsection .text\n"
         ".balign 16\n"
         "mb_known_loop:\n"
