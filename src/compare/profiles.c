@@ -84,7 +84,7 @@ static const char *library_caller_of(const struct timed_stack *stack)
 static double sample_ns(const struct profile_pair *pair, const char *cause, stack_key *key)
 {
     if (is_wait(cause))
-        return pair->wait_sample_ns;
+        return fmax(pair->period_ns, pair->wait_sample_ns);
     return key == function_of && is_in_kernel(cause) ? fmax(pair->period_ns, pair->kernel_sample_ns)
                                                      : pair->period_ns;
 }
@@ -178,12 +178,6 @@ static const json_t *sampling_of(const struct result *result)
     return json_object_get(result->extra, "sampling");
 }
 
-/* The profiler looks at blocked threads a hundred times in a run, but every 2 to 10 ms. */
-static double wait_sample_ns(const struct result *result)
-{
-    return fmax(fmin(numbers_value(&result->metrics, "time_s") * NS_PER_S / 100, 10e6), 2e6);
-}
-
 /* Where the kernel may not be sampled, its time is spread over the few samples that hint at it.
  * Each stack has at least one of them, so the smallest stack bounds their weight. */
 static double inferred_sample_ns(const struct result *result, const struct stacks *stacks,
@@ -234,7 +228,8 @@ struct profile_changes profiles_compare(const struct result *base, const struct 
         pair.total_ns[side] = scale * (double)stacks->total_ns;
         pair.period_ns =
             fmax(pair.period_ns, scale * fields_real(sampling_of(result), "period_ns", 0));
-        pair.wait_sample_ns = fmax(pair.wait_sample_ns, scale * wait_sample_ns(result));
+        pair.wait_sample_ns = fmax(pair.wait_sample_ns,
+                                   scale * fields_real(sampling_of(result), "wait_period_ns", 0));
         pair.kernel_sample_ns = fmax(pair.kernel_sample_ns, scale * kernel_ns);
     }
     add_changes(&changes, &pair, cause_of, threshold);

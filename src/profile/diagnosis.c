@@ -180,6 +180,7 @@ static void write_totals(const struct profile *profile, const struct charges *ch
     json_t *sampling = json_object();
     fields_set_text(sampling, "scope", sights[sheet->sight]);
     fields_set_count(sampling, "period_ns", sheet->period_ns);
+    fields_set_count(sampling, "wait_period_ns", (uint64_t)profile->wait_period_ns);
     fields_set_count(sampling, "samples", profile->samples);
     fields_set_count(sampling, "lost", profile->lost_records);
     fields_set_count(sampling, "waits_seen", profile->glimpses);

@@ -98,6 +98,8 @@ static bool glimpse_thread(struct profile *profile, struct thread *thread, struc
 void intake_glimpses(struct profile *profile, double ns)
 {
     struct glimpse glimpse;
+    profile->paused_ns += ns;
+    profile->wait_period_ns += (ns - profile->wait_period_ns) * ns / profile->paused_ns;
     for (size_t i = profile->sheet.thread_count; i-- > 0;) {
         struct thread *thread = profile->sheet.threads[i];
         if (needs_glimpse(profile, thread) && !glimpse_thread(profile, thread, &glimpse))

@@ -18,7 +18,7 @@ profile() {
         | {schema: "mb/1", machine: {hostname: "db7"}, command: ["mb", "why", "./app"], results: [{
             name: "why/./app", probe: "why", params: {command: "./app"}, check: {ok: true, exit_status: 0},
             metrics: {time_s: {value: ($ms / 1000), unit: "s", source: "measured", better: "lower"}},
-            sampling: {scope: "user+kernel", period_ns: 1000000},
+            sampling: {scope: "user+kernel", period_ns: 1000000, wait_period_ns: 10000000},
             causes: [$rows | group_by(.cause) | sort_by(-([.[].ms] | add))[]
                 | {code: .[0].cause, firm: true, function: .[0].path[-1], evidence: "Seen.", advice: "Do less.",
                    share: {value: (100 * ([.[].ms] | add) / $ms), unit: "percent", source: "estimated"}}],
@@ -83,6 +83,7 @@ END
     cp "$(command -v sleep)" $'nap\xff;x'
     mb why -q --format collapsed -o why.json -- $'./nap\xff;x' 0.2 >stacks.txt
     diff stacks.txt <(mb report -q --format collapsed why.json)
+    holds '.results[0].sampling.wait_period_ns | . >= 2e6 and . <= 1e8' why.json
     grep -q '^nap�:x;' stacks.txt
     holds "([.results[0].stacks[].time_ns] | add) == $(awk '{ns += $NF} END {printf "%.0f", ns}' stacks.txt)" why.json
     mb why -q --format pprof -- sleep 0.2 >why.pb.gz
@@ -125,6 +126,10 @@ END
     holds '.profiles[0].functions[0].function == "parse"'
     jq '.results[0].sampling.period_ns = 10000000' base.json >coarse.json
     changes coarse.json far.json
+    holds '.profiles[0] | .causes + .functions == []'
+    # Waits are sampled ten times less often than running code.
+    sed -i s/compute/lock_wait/ base.json far.json
+    changes base.json far.json
     holds '.profiles[0] | .causes + .functions == []'
 }
 
