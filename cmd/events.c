@@ -2,7 +2,7 @@
  * counters are right. */
 #include "base/file.h"
 #include "cmd/cli/cli.h"
-#include "counters/listing.h"
+#include "counters/counters.h"
 #include "counters/self_check.h"
 #include "report/views.h"
 #include "result/json.h"

@@ -4,8 +4,8 @@
 
 #include "base/interrupt.h"
 #include "cmd/cli/cli.h"
+#include "cmd/cli/replay.h"
 #include "cmd/cli/sampling.h"
-#include "cmd/cli/style.h"
 
 enum {
     KEY_PRETTY = CLI_FIRST_KEY

@@ -13,7 +13,7 @@
 #include "base/version.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/output.h"
-#include "machine/storage_output.h"
+#include "machine/storage_use.h"
 
 static void print_help(FILE *out)
 {

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "cmd/cli/cli.h"
-#include "cmd/cli/pager.h"
 #include "cmd/cli/replay.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The pager, started without a shell. */
-#include "cmd/cli/pager.h"
+#include "cmd/cli/replay.h"
 
 #include <signal.h>
 #include <stdio.h>

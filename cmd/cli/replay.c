@@ -7,7 +7,6 @@
 
 #include "base/alloc.h"
 #include "cmd/cli/cli.h"
-#include "cmd/cli/style.h"
 
 enum {
     KEY_DISK_ONLY = 0x1cf

@@ -29,4 +29,13 @@ struct replay_plan {
 /* Reads the recording, says what it lacks, frees the options and returns the exit code. */
 int replay(struct replay_options *options, struct replay_plan plan);
 
+/* --format of play, live and summary: PerfMonger's output to the letter, without its name. */
+
+/* A child parser, whose input is a struct perfmonger_style. It sets `exact`. */
+extern const struct argp style_argp;
+
+/* Prints the text. On a terminal it goes through `pager`, a program and its arguments split at
+ * blanks, unless that is NULL or empty or cannot be run. */
+void pager_show(const char *pager, const char *text);
+
 #endif

@@ -1,5 +1,5 @@
 /* The choice between mb's output and PerfMonger's own. */
-#include "cmd/cli/style.h"
+#include "cmd/cli/replay.h"
 
 #include "cmd/cli/cli.h"
 

@@ -2,8 +2,25 @@
 #ifndef MB_CMD_DASHBOARD_HTTP_H
 #define MB_CMD_DASHBOARD_HTTP_H
 
-#include "cmd/dashboard/listener.h"
+#include "base/error.h"
+#include "cmd/cli/server_options.h"
 #include "monitor/window.h"
+#include <limits.h>
+
+/* The dashboard's socket, and the host names that may be used to reach it. */
+struct listener {
+    const struct server_options *options;
+    int fd;
+    bool is_loopback;
+    char hostname[HOST_NAME_MAX + 1];
+    char url[HOST_NAME_MAX + 64];
+};
+
+int listener_open(struct listener *listener, const struct server_options *options,
+                  struct error *err);
+/* Is this Host header one of ours? A page elsewhere can point its own name at this machine and then
+ * read the answers (DNS rebinding), but the header gives it away. */
+bool listener_answers_to(const struct listener *listener, const char *host_header);
 
 struct http_server;
 

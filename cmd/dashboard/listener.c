@@ -1,5 +1,5 @@
 /* Binding the socket, and the check of the Host header. */
-#include "cmd/dashboard/listener.h"
+#include "cmd/dashboard/http.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

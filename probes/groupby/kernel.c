@@ -15,19 +15,19 @@
 
 static const struct metric metric_huge_pages = {"huge_page_share", "percent"};
 
-static struct extent extent_on(const struct kernel_config *config, const struct topology *topology,
-                               unsigned threads)
+static struct input_size extent_on(const struct kernel_config *config,
+                                   const struct topology *topology, unsigned threads)
 {
     uint64_t cache = topology_cache_bytes(topology, 2);
-    return (struct extent){.rows = config->expected.rows,
-                           .groups = config->expected.groups,
-                           .threads = threads,
-                           .partitions = config->partitions,
-                           .cache_bytes =
-                               cache ? clamped(cache, 256 * KIB, 2 * MIB) : USUAL_CACHE_BYTES};
+    return (struct input_size){.rows = config->expected.rows,
+                               .groups = config->expected.groups,
+                               .threads = threads,
+                               .partitions = config->partitions,
+                               .cache_bytes =
+                                   cache ? clamped(cache, 256 * KIB, 2 * MIB) : USUAL_CACHE_BYTES};
 }
 
-static struct extent extent_of(const struct job *job)
+static struct input_size extent_of(const struct job *job)
 {
     return extent_on(job->config, job->topology, spec_thread_count(job->spec));
 }
@@ -35,7 +35,7 @@ static struct extent extent_of(const struct job *job)
 uint64_t kernel_scratch_bytes(const struct kernel_config *config, const struct topology *topology,
                               unsigned threads)
 {
-    struct extent extent = extent_on(config, topology, threads);
+    struct input_size extent = extent_on(config, topology, threads);
     uint64_t each =
         rounded_up(config->kernel->scratch_bytes(&extent), ROUNDING_BYTES) + ROUNDING_BYTES;
     return rounded_up(each * threads, HUGE_PAGE_BYTES);
@@ -74,7 +74,7 @@ struct group_list *kernel_answer(const struct worker *w)
 int kernel_prepare(struct job *job, struct error *err)
 {
     const struct kernel_config *config = job->config;
-    struct extent extent = extent_of(job);
+    struct input_size extent = extent_of(job);
     struct kernel_run *run = alloc_isolated(1, sizeof *run);
     run->slabs = alloc_isolated(extent.threads, sizeof *run->slabs);
     run->cache_bytes = extent.cache_bytes;
@@ -134,7 +134,7 @@ static int place_memory(const struct worker *w, struct error *err)
 int kernel_attach(struct worker *w, struct error *err)
 {
     const struct kernel_config *config = w->job->config;
-    struct extent extent = extent_of(w->job);
+    struct input_size extent = extent_of(w->job);
     struct kernel_thread *thread = alloc_isolated(1, sizeof *thread);
     uint64_t room = job_scratch_bytes(w->job) / extent.threads / ROUNDING_BYTES * ROUNDING_BYTES;
     thread->scratch.bytes = room;
@@ -221,7 +221,7 @@ int kernel_finish(const struct job *job, struct result *result, struct error *er
                     config->kernel->name, format_size((double)overflow).s);
     /* The threads of an interrupted run hold half a pass. */
     if (!interrupted()) {
-        struct extent extent = extent_of(job);
+        struct input_size extent = extent_of(job);
         config->kernel->describe(job, &extent, result);
     }
     return 0;

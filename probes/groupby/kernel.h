@@ -15,7 +15,7 @@
 #define STRETCH_ROWS 65536
 
 /* The size of a run. Only scratch_bytes and describe see `groups`; the timed phases never do. */
-struct extent {
+struct input_size {
     uint64_t rows, groups;
     unsigned threads;
     uint64_t partitions;  /* 0: the kernel's own choice */
@@ -26,9 +26,9 @@ struct kernel {
     const char *name;
     struct probe probe;
     /* The working memory to fault in for each thread. */
-    uint64_t (*scratch_bytes)(const struct extent *);
+    uint64_t (*scratch_bytes)(const struct input_size *);
     /* Records, after the last pass, what it chose and what each phase asked of memory. */
-    void (*describe)(const struct job *, const struct extent *, struct result *);
+    void (*describe)(const struct job *, const struct input_size *, struct result *);
     bool partitions_rows;
     uint64_t default_partitions; /* 0 if it has none, or chooses them by the keys */
 };

@@ -112,7 +112,7 @@ static int collect(struct worker *w, struct error *err)
     return 0;
 }
 
-static uint64_t scratch_bytes(const struct extent *extent)
+static uint64_t scratch_bytes(const struct input_size *extent)
 {
     uint64_t groups = smaller(extent->groups, divided_up(extent->rows, extent->threads));
     uint64_t merge = count_table_bytes_for(smaller(extent->groups, 2 * MERGE_RANGE_SLOTS));
@@ -136,7 +136,7 @@ static double share_of_scattered_rows(const uint64_t *keys, uint64_t rows, uint6
     return (double)misses / (double)larger(count, 1);
 }
 
-static void describe(const struct job *job, const struct extent *extent, struct result *result)
+static void describe(const struct job *job, const struct input_size *extent, struct result *result)
 {
     const struct kernel_config *config = job->config;
     uint64_t tables = all_tables_bytes(job);

@@ -1,4 +1,5 @@
-/* The plan of mb groupby: gets the keys, and holds a contest on them at each point of the sweep. */
+/* The plan of mb groupby: gets the keys, and runs the kernels on them at each point of the sweep.
+ */
 #include "probes/groupby/groupby.h"
 
 #include <math.h>
@@ -10,7 +11,7 @@
 #include "base/file.h"
 #include "harness/usable.h"
 #include "machine/limits.h"
-#include "probes/groupby/contest.h"
+#include "probes/groupby/kernel_set.h"
 
 /* A sweep runs every kernel a dozen times over, so it starts from fewer rows. */
 #define SWEEP_ROWS UINT64_C(20000000)
@@ -105,10 +106,10 @@ static struct point point_at(const struct point *base, uint64_t value)
 static uint64_t workspace_bytes(const struct point *point, const struct topology *topology,
                                 struct summary size)
 {
-    struct contest contest;
-    contest_init(&contest, &point->settings, &point->options, size, NULL);
-    uint64_t bytes = contest_bytes(&contest, topology);
-    contest_free(&contest);
+    struct kernel_set set;
+    kernel_set_init(&set, &point->settings, &point->options, size, NULL);
+    uint64_t bytes = kernel_set_bytes(&set, topology);
+    kernel_set_free(&set);
     return bytes;
 }
 
@@ -219,11 +220,11 @@ static void label_loaded(struct spec *spec, const struct key_request *input,
     }
 }
 
-static void label_specs(struct contest *contest, const struct point *point, const struct keys *keys)
+static void label_specs(struct kernel_set *set, const struct point *point, const struct keys *keys)
 {
     const struct groupby_settings *settings = &point->settings;
-    for (size_t i = 0; i < contest->count; i++) {
-        struct spec *spec = &contest->specs[i];
+    for (size_t i = 0; i < set->count; i++) {
+        struct spec *spec = &set->specs[i];
         char *curve = alloc_string(spec->name);
         if (settings->sweeps)
             spec_set_axis(spec, curve, groupby_sweep_names[settings->sweep], (double)point->value);
@@ -232,7 +233,7 @@ static void label_specs(struct contest *contest, const struct point *point, cons
             label_loaded(spec, &settings->input, &keys->column);
         else
             label_generated(spec, settings);
-        const struct kernel_config *config = &contest->configs[i];
+        const struct kernel_config *config = &set->configs[i];
         bool unusual =
             config->partitions && config->partitions != config->kernel->default_partitions;
         /* In a sweep the kernels without partitions need a name for each point too. */
@@ -243,11 +244,11 @@ static void label_specs(struct contest *contest, const struct point *point, cons
     }
 }
 
-static void list_top(struct contest *contest, const struct key_column *column, uint64_t count)
+static void list_top(struct kernel_set *set, const struct key_column *column, uint64_t count)
 {
     json_t *top = json_array();
     for (uint64_t i = 0; i < count; i++) {
-        struct group group = contest->workspace.answer.groups[i];
+        struct group group = set->workspace.answer.groups[i];
         char digits[KEY_DIGITS_SIZE];
         json_t *entry = json_object();
         fields_set_text(entry, "key", key_column_text(column, group.key, digits));
@@ -256,61 +257,61 @@ static void list_top(struct contest *contest, const struct key_column *column, u
         fields_set_count(entry, "count", group.count);
         json_array_append_new(top, entry);
     }
-    for (size_t i = 0; i < contest->count; i++)
-        json_object_set(contest->specs[i].result->extra, "top", top);
+    for (size_t i = 0; i < set->count; i++)
+        json_object_set(set->specs[i].result->extra, "top", top);
     json_decref(top);
 }
 
-static int hand_over_answer(struct contest *contest, struct bench *bench,
+static int hand_over_answer(struct kernel_set *set, struct bench *bench,
                             const struct key_column *column, struct error *err)
 {
-    const struct groupby_settings *settings = &contest->settings;
-    struct group *groups = contest->workspace.answer.groups;
-    uint64_t count = contest->expected.groups, top = smaller(settings->top, count);
+    const struct groupby_settings *settings = &set->settings;
+    struct group *groups = set->workspace.answer.groups;
+    uint64_t count = set->expected.groups, top = smaller(settings->top, count);
     bench_progress(bench, "ranking the groups", NAN);
     groups_rank(groups, count, settings->take_groups ? count : top);
     if (settings->top)
-        list_top(contest, column, top);
+        list_top(set, column, top);
     if (!settings->take_groups)
         return 0;
     bench_progress(bench, "writing the groups", NAN);
     return settings->take_groups(settings->context, column, groups, count, err);
 }
 
-static bool all_finished_right(const struct contest *contest)
+static bool all_finished_right(const struct kernel_set *set)
 {
-    for (size_t i = 0; i < contest->count; i++)
-        if (!contest->specs[i].result || !result_ok(contest->specs[i].result))
+    for (size_t i = 0; i < set->count; i++)
+        if (!set->specs[i].result || !result_ok(set->specs[i].result))
             return false;
-    return contest->workspace.answer_checked && !interrupted();
+    return set->workspace.answer_checked && !interrupted();
 }
 
-static int follow_up(struct contest *contest, struct bench *bench, const struct keys *keys,
+static int follow_up(struct kernel_set *set, struct bench *bench, const struct keys *keys,
                      struct error *err)
 {
-    bool explain = contest->settings.explain;
-    if (hand_over_answer(contest, bench, &keys->column, err) < 0)
+    bool explain = set->settings.explain;
+    if (hand_over_answer(set, bench, &keys->column, err) < 0)
         return -1;
     if (explain_needs_cached_run(bench, explain) && !bench_repeats(bench) &&
-        contest_run_cached(contest, bench, err) < 0)
+        kernel_set_run_cached(set, bench, err) < 0)
         return -1;
-    contest_release_memory(contest);
-    return explain ? explain_floors(bench, contest->specs, contest->count, err) : 0;
+    kernel_set_release_memory(set);
+    return explain ? explain_floors(bench, set->specs, set->count, err) : 0;
 }
 
 static int run_point(struct bench *bench, const struct point *point, const struct keys *keys,
                      struct error *err)
 {
-    struct contest contest;
-    contest_init(&contest, &point->settings, &point->options, keys->summary, keys->keys);
-    label_specs(&contest, point, keys);
-    int status = contest_run(&contest, bench, err);
-    for (size_t i = 0; i < contest.count; i++)
-        if (keys->column.note && contest.specs[i].result)
-            result_warn(contest.specs[i].result, "input_guess", "%s", keys->column.note);
-    if (status == 0 && !point->settings.sweeps && all_finished_right(&contest))
-        status = follow_up(&contest, bench, keys, err);
-    contest_free(&contest);
+    struct kernel_set set;
+    kernel_set_init(&set, &point->settings, &point->options, keys->summary, keys->keys);
+    label_specs(&set, point, keys);
+    int status = kernel_set_run(&set, bench, err);
+    for (size_t i = 0; i < set.count; i++)
+        if (keys->column.note && set.specs[i].result)
+            result_warn(set.specs[i].result, "input_guess", "%s", keys->column.note);
+    if (status == 0 && !point->settings.sweeps && all_finished_right(&set))
+        status = follow_up(&set, bench, keys, err);
+    kernel_set_free(&set);
     return status;
 }
 

@@ -66,7 +66,7 @@ static int aggregate(struct worker *w, struct error *err)
     return 0;
 }
 
-static uint64_t scratch_bytes(const struct extent *extent)
+static uint64_t scratch_bytes(const struct input_size *extent)
 {
     uint64_t partitions = partitions_or_default(extent->partitions);
     uint64_t rows = divided_up(extent->rows, extent->threads);
@@ -75,7 +75,7 @@ static uint64_t scratch_bytes(const struct extent *extent)
     return slabs_bytes_for(partitions, rows * sizeof(struct hashed_row)) + table / 2 * 3;
 }
 
-static void describe(const struct job *job, const struct extent *extent, struct result *result)
+static void describe(const struct job *job, const struct input_size *extent, struct result *result)
 {
     uint64_t partitions = partition_count(job), table_bytes = 0;
     uint64_t scattered = extent->rows * sizeof(struct hashed_row);

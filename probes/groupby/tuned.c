@@ -22,7 +22,7 @@ static const struct tuned_routines *routines_for(const struct job *job)
 
 /* More partitions make smaller tables but more write buffers, and the second-level cache has to
  * hold each in its turn. Once the buffers fill it, tables are left to spill into the third. */
-static unsigned partition_bits_for(const struct extent *extent, uint64_t groups)
+static unsigned partition_bits_for(const struct input_size *extent, uint64_t groups)
 {
     if (extent->partitions)
         return bits_for(extent->partitions);
@@ -45,18 +45,18 @@ static int partition(struct worker *w, struct error *err)
     const struct kernel_config *config = w->job->config;
     const struct kernel_run *run = w->job->state;
     struct kernel_thread *thread = w->state;
-    struct extent extent = {.rows = config->expected.rows,
-                            .threads = w->job->worker_count,
-                            .partitions = config->partitions,
-                            .cache_bytes = run->cache_bytes};
-    struct outlook outlook =
+    struct input_size extent = {.rows = config->expected.rows,
+                                .threads = w->job->worker_count,
+                                .partitions = config->partitions,
+                                .cache_bytes = run->cache_bytes};
+    struct key_stats stats =
         tuned_sample(&thread->scratch, config->keys, extent.rows, extent.threads);
     if (config->without_hot_keys)
-        outlook.hot = (struct hot_table){0};
-    thread->estimated_groups = outlook.groups;
-    thread->hot_keys = outlook.hot.keys;
-    thread->partition_bits = partition_bits_for(&extent, outlook.groups);
-    tuned_partition(w, routines_for(w->job), outlook.hot);
+        stats.hot = (struct hot_table){0};
+    thread->estimated_groups = stats.groups;
+    thread->hot_keys = stats.hot.keys;
+    thread->partition_bits = partition_bits_for(&extent, stats.groups);
+    tuned_partition(w, routines_for(w->job), stats.hot);
     return 0;
 }
 
@@ -67,7 +67,7 @@ static int aggregate(struct worker *w, struct error *err)
 }
 
 /* Enough for any fan-out that the sample may lead to. */
-static uint64_t scratch_bytes(const struct extent *extent)
+static uint64_t scratch_bytes(const struct input_size *extent)
 {
     uint64_t most = 0, rows = divided_up(extent->rows, extent->threads);
     for (unsigned bits = partition_bits_for(extent, 0);
@@ -77,7 +77,7 @@ static uint64_t scratch_bytes(const struct extent *extent)
     return most + tuned_sample_bytes(extent->rows, extent->threads);
 }
 
-static void describe(const struct job *job, const struct extent *extent, struct result *result)
+static void describe(const struct job *job, const struct input_size *extent, struct result *result)
 {
     const struct kernel_thread *first = kernel_thread_at(job, 0);
     uint64_t partitions = two_to_the(first->partition_bits), entries = 0, table_bytes = 0;

@@ -39,14 +39,14 @@ static inline uint64_t hot_slot(unsigned bits, uint64_t key)
     return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
 }
 
-struct outlook {
+struct key_stats {
     uint64_t groups; /* an estimate */
     struct hot_table hot;
 };
 
 /* Looks at a small part of the rows; every thread that asks gets the same answer. */
-struct outlook tuned_sample(struct scratch *scratch, const uint64_t *keys, uint64_t rows,
-                            unsigned threads);
+struct key_stats tuned_sample(struct scratch *scratch, const uint64_t *keys, uint64_t rows,
+                              unsigned threads);
 uint64_t tuned_sample_bytes(uint64_t rows, unsigned threads);
 
 /* Entries gather in a small buffer for each partition, and go to memory in whole cache lines that
@@ -99,7 +99,7 @@ extern const struct tuned_routines tuned_portable, tuned_avx2;
 void tuned_partition(struct worker *w, const struct tuned_routines *routines, struct hot_table hot);
 void tuned_aggregate(struct worker *w, const struct tuned_routines *routines);
 uint64_t partitioner_bytes_for(uint64_t partitions, uint64_t rows);
-uint64_t tuned_aggregate_bytes(const struct extent *extent, unsigned partition_bits);
+uint64_t tuned_aggregate_bytes(const struct input_size *extent, unsigned partition_bits);
 
 /* What the versions share. */
 

@@ -38,7 +38,7 @@ static unsigned index_bits_for_counts(uint64_t rows, unsigned partition_bits)
     return larger(bits_for((rows >> partition_bits) + 1), SMALLEST_INDEX_BITS);
 }
 
-uint64_t tuned_aggregate_bytes(const struct extent *extent, unsigned partition_bits)
+uint64_t tuned_aggregate_bytes(const struct input_size *extent, unsigned partition_bits)
 {
     uint64_t entries = (extent->rows >> partition_bits) + 1;
     uint64_t groups = (extent->groups >> partition_bits) + 1;

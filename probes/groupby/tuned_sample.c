@@ -23,7 +23,7 @@
 /* No key of an even distribution is seen this often while many are seen just once. */
 #define SKEWED_COUNT 16
 
-struct sighting {
+struct sample_counts {
     uint64_t rows, repeats_next; /* sampled; and of those, how many equal the row after them */
     uint64_t keys, once, twice, most_often;
 };
@@ -49,7 +49,7 @@ uint64_t tuned_sample_bytes(uint64_t rows, unsigned threads)
 /* One row at random from each of equal stretches, so that neither order nor a period misleads it.
  */
 static struct count_table take_sample(struct scratch *scratch, const uint64_t *keys, uint64_t rows,
-                                      struct sighting *seen)
+                                      struct sample_counts *seen)
 {
     struct count_table table = count_table_new(scratch, INDEX_TOP_BITS, seen->rows);
     struct rng rng = rng_seeded(rows, 0);
@@ -77,7 +77,7 @@ static struct count_table take_sample(struct scratch *scratch, const uint64_t *k
 
 /* Chao's estimator, from the keys seen once and twice. It is right for an even distribution and far
  * too low for a skewed one, which gets the geometric mean of it and of the most there could be. */
-static uint64_t estimate_groups(const struct sighting *seen, uint64_t rows)
+static uint64_t estimate_groups(const struct sample_counts *seen, uint64_t rows)
 {
     double scale = (double)rows / (double)seen->rows, once = (double)seen->once;
     double most = (double)(seen->keys - seen->once) + once * scale;
@@ -91,7 +91,7 @@ static uint64_t estimate_groups(const struct sighting *seen, uint64_t rows)
 /* By Good and Turing, the keys seen n times or more cover as large a share of all rows as those
  * seen more than n times cover of the sample. */
 static struct hot_table choose_hot_keys(struct scratch *scratch, struct count_table sample,
-                                        const struct sighting *seen)
+                                        const struct sample_counts *seen)
 {
     double covered_by_all = 1 - (double)seen->once / (double)seen->rows;
     double covered_by_repeated = covered_by_all - 2 * (double)seen->twice / (double)seen->rows;
@@ -118,15 +118,15 @@ static struct hot_table choose_hot_keys(struct scratch *scratch, struct count_ta
     return hot;
 }
 
-struct outlook tuned_sample(struct scratch *scratch, const uint64_t *keys, uint64_t rows,
-                            unsigned threads)
+struct key_stats tuned_sample(struct scratch *scratch, const uint64_t *keys, uint64_t rows,
+                              unsigned threads)
 {
     if (rows == 0)
-        return (struct outlook){0};
-    struct sighting seen = {.rows = sample_size(rows, threads)};
+        return (struct key_stats){0};
+    struct sample_counts seen = {.rows = sample_size(rows, threads)};
     struct count_table sample = take_sample(scratch, keys, rows, &seen);
-    struct outlook outlook = {estimate_groups(&seen, rows),
+    struct key_stats stats = {estimate_groups(&seen, rows),
                               choose_hot_keys(scratch, sample, &seen)};
     count_table_free(scratch, sample);
-    return outlook;
+    return stats;
 }

@@ -41,7 +41,7 @@ static bool fits_locked(const struct workload *workload, enum pages pages)
 int buffers_plan(struct workload *workload, enum pages pages, struct error *err)
 {
     const struct io_settings *settings = &workload->settings;
-    uint64_t bytes = settings->pattern == IO_REPLAY ? workload->site->trace.largest_bytes
+    uint64_t bytes = settings->pattern == IO_REPLAY ? workload->session->trace.largest_bytes
                                                     : settings->block_bytes;
     workload->buffer_bytes = rounded_up(bytes, sysconf(_SC_PAGESIZE));
     bool queues = settings->engine == IO_ENGINE_URING || settings->engine == IO_ENGINE_LIBAIO;

@@ -39,7 +39,7 @@ static double metric_of(const struct evidence *e, const char *name)
 
 /* NaN when nobody can tell. Each witness can only overcount: the disk's totals hold others' I/O,
  * and the process is charged for a buffered write as soon as it dirties a page. */
-static double bytes_at_device(const struct evidence *e, enum operation operation)
+static double bytes_at_device(const struct evidence *e, enum io_operation operation)
 {
     const struct storage_usage *usage = e->usage;
     bool reading = operation == OP_READ;
@@ -49,7 +49,7 @@ static double bytes_at_device(const struct evidence *e, enum operation operation
     return fmin(usage->disks_known ? disk : NAN, usage->own_known && own_tells ? own : NAN);
 }
 
-static void check_page_cache(const struct evidence *e, enum operation operation)
+static void check_page_cache(const struct evidence *e, enum io_operation operation)
 {
     double asked = (double)e->total->bytes[operation], reached = bytes_at_device(e, operation);
     if (asked == 0 || reached >= LEAST_SHARE_FROM_DEVICE * asked)
@@ -71,9 +71,10 @@ static void check_page_cache(const struct evidence *e, enum operation operation)
 
 static void check_unwritten(const struct evidence *e)
 {
-    const struct site *site = e->workload->site;
+    const struct io_session *session = e->workload->session;
     const char *fix = "--prefill --overwrite writes the range first, destroying what is there";
-    for (const struct target *t = site->targets; t < site->targets + site->target_count; t++) {
+    for (const struct io_target *t = session->targets; t < session->targets + session->target_count;
+         t++) {
         double share = (double)t->unwritten_bytes / (double)(t->end - t->start);
         if (share > MOST_UNWRITTEN_SHARE)
             result_warn(e->result, "unwritten",
@@ -206,7 +207,7 @@ static void check_steady(const struct evidence *e)
 static void check_other_io(const struct evidence *e)
 {
     const struct storage_usage *usage = e->usage;
-    const struct site *site = e->workload->site;
+    const struct io_session *session = e->workload->session;
     if (!usage->disks_known)
         return;
     double read = (double)e->total->bytes[OP_READ], written = (double)e->total->bytes[OP_WRITE];
@@ -216,8 +217,8 @@ static void check_other_io(const struct evidence *e)
                       : e->settings->direct ? read
                                             : INFINITY;
     double own_written = fmax(written, usage->own_known ? (double)usage->own_written_bytes : 0);
-    for (size_t i = 0; i < site->target_count; i++)
-        if (written > 0 && site->targets[i].kind != TARGET_DEVICE)
+    for (size_t i = 0; i < session->target_count; i++)
+        if (written > 0 && session->targets[i].kind != TARGET_DEVICE)
             own_written = INFINITY;
     double other = fmax(0, (double)usage->disks.read_bytes - own_read) +
                    fmax(0, (double)usage->disks.written_bytes - own_written);

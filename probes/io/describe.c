@@ -31,8 +31,8 @@ static void name_real(struct spec *spec, const char *name, double value)
 static void add_name(struct spec *spec, const struct workload *workload)
 {
     const struct io_settings *asked = &workload->asked;
-    const struct curve *curve = workload->curve;
-    bool scratch = workload->site->targets[0].kind == TARGET_SCRATCH;
+    const struct sweep_curve *curve = workload->curve;
+    bool scratch = workload->session->targets[0].kind == TARGET_SCRATCH;
     spec_name_add(spec, "%s", io_pattern_names[asked->pattern]);
     name_real(spec, "exponent", asked->zipf_exponent);
     name_count(spec, "stride", asked->stride_blocks, 0);
@@ -64,14 +64,14 @@ static void add_name(struct spec *spec, const struct workload *workload)
     name_flag(spec, "log", asked->log_path || asked->queue_log_path);
 }
 
-static void add_targets(json_t *params, const struct site *site)
+static void add_targets(json_t *params, const struct io_session *session)
 {
     json_t *paths = json_array(), *kinds = json_array();
     uint64_t bytes = 0;
-    for (size_t i = 0; i < site->target_count; i++) {
-        const struct target *target = &site->targets[i];
+    for (size_t i = 0; i < session->target_count; i++) {
+        const struct io_target *target = &session->targets[i];
         bytes += target->end - target->start;
-        if (site->settings->target_count) {
+        if (session->settings->target_count) {
             json_array_append_new(paths, json_text(target->path));
             json_array_append_new(kinds, json_text(target_kind_names[target->kind]));
         }
@@ -79,16 +79,16 @@ static void add_targets(json_t *params, const struct site *site)
     json_object_set_new(params, "targets", paths);
     json_object_set_new(params, "target_kinds", kinds);
     fields_set_count(params, "size_bytes", bytes);
-    fields_set_count(params, "start_bytes", site->settings->start_bytes);
-    if (site->settings->end_bytes || site->settings->size_bytes)
-        fields_set_count(params, "end_bytes", site->targets[0].end);
-    fields_set_bool(params, "prefill", site->settings->prefill);
+    fields_set_count(params, "start_bytes", session->settings->start_bytes);
+    if (session->settings->end_bytes || session->settings->size_bytes)
+        fields_set_count(params, "end_bytes", session->targets[0].end);
+    fields_set_bool(params, "prefill", session->settings->prefill);
 }
 
 static void add_pattern(json_t *params, const struct workload *workload)
 {
     const struct io_settings *settings = &workload->settings;
-    const struct trace *trace = &workload->site->trace;
+    const struct trace *trace = &workload->session->trace;
     fields_set_text(params, "pattern", io_pattern_names[settings->pattern]);
     fields_set_text(params, "mode",
                     !workload->writes ? "read" : (workload->reads ? "mix" : "write"));
@@ -113,7 +113,7 @@ static void add_pattern(json_t *params, const struct workload *workload)
 static void add_params(json_t *params, const struct workload *workload)
 {
     const struct io_settings *settings = &workload->settings;
-    add_targets(params, workload->site);
+    add_targets(params, workload->session);
     add_pattern(params, workload);
     fields_set_text(params, "engine", io_engine_names[settings->engine]);
     if (workload->fallback_reason)

@@ -6,13 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct target *target_of(const struct stream *stream, const struct request *request)
+static const struct io_target *target_of(const struct stream *stream,
+                                         const struct io_request *request)
 {
-    return &stream->run->workload->site->targets[request->target];
+    return &stream->run->workload->session->targets[request->target];
 }
 
 /* "the read of 4 KiB at offset 8192 of /dev/sdb" */
-static char *describe_request(const struct stream *stream, const struct request *request)
+static char *describe_request(const struct stream *stream, const struct io_request *request)
 {
     static const char *const names[] = {"read", "write", "flush after the write"};
     char *label = target_label(target_of(stream, request));
@@ -22,7 +23,7 @@ static char *describe_request(const struct stream *stream, const struct request 
     return text;
 }
 
-static char *describe_outcome(const struct stream *stream, const struct request *request)
+static char *describe_outcome(const struct stream *stream, const struct io_request *request)
 {
     if (request->outcome == OUTCOME_PAST_END)
         return alloc_string("was held back, since it would grow the file");
@@ -34,9 +35,9 @@ static char *describe_outcome(const struct stream *stream, const struct request 
     return alloc_printf("was short: it moved %" PRId32 " bytes", request->outcome);
 }
 
-static char *describe_cause(const struct stream *stream, const struct request *request)
+static char *describe_cause(const struct stream *stream, const struct io_request *request)
 {
-    const struct target *target = target_of(stream, request);
+    const struct io_target *target = target_of(stream, request);
     uint64_t size = target_present_size(stream->fds[request->target]);
     if (size < target->size)
         return alloc_printf(
@@ -52,7 +53,7 @@ static char *describe_cause(const struct stream *stream, const struct request *r
     return alloc_string("");
 }
 
-void fault_failed_io(struct stream *stream, const struct request *request)
+void fault_failed_io(struct stream *stream, const struct io_request *request)
 {
     if (request->outcome == -EINTR && interrupted())
         return;
@@ -84,7 +85,7 @@ static char *describe_flaw(struct flaw flaw)
     }
 }
 
-void fault_bad_block(struct stream *stream, const struct request *request, struct flaw flaw)
+void fault_bad_block(struct stream *stream, const struct io_request *request, struct flaw flaw)
 {
     struct record *record = &stream->record;
     record->bad_blocks++;
@@ -98,10 +99,10 @@ void fault_bad_block(struct stream *stream, const struct request *request, struc
     free(how);
 }
 
-static const struct request *oldest_in_flight(const struct stream *stream)
+static const struct io_request *oldest_in_flight(const struct stream *stream)
 {
-    const struct request *oldest = NULL, *requests = stream->queue.requests;
-    for (const struct request *request = requests; request < requests + stream->queue.depth;
+    const struct io_request *oldest = NULL, *requests = stream->queue.requests;
+    for (const struct io_request *request = requests; request < requests + stream->queue.depth;
          request++) {
         bool idle = false;
         for (unsigned i = 0; i < stream->idle_count; i++)

@@ -193,7 +193,8 @@ void figures_finish(const struct io_run *run, const struct storage_usage *usage,
         add_device(result, usage, seconds);
     add_per_second(result, &run->seconds, seconds);
     fields_set_real(result->extra, "started_unix",
-                    (double)(total->start_ns + run->workload->site->io_log.wall_offset_ns) / 1e9);
+                    (double)(total->start_ns + run->workload->session->io_log.wall_offset_ns) /
+                        1e9);
     free(all);
 }
 

@@ -8,7 +8,7 @@
 #define SIZE_INTERVAL_NS 20000
 #define BLOCKS_INTERVAL_NS 1000000
 
-bool file_watch_update(struct file_watch *watch, const struct target *target, int fd,
+bool file_watch_update(struct file_watch *watch, const struct io_target *target, int fd,
                        uint64_t now_ns)
 {
     if (now_ns < watch->size_due_ns)

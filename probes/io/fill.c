@@ -1,5 +1,5 @@
 /* Writing a target's whole range before a run, and getting writes onto the device after one. */
-#include "probes/io/site.h"
+#include "probes/io/session.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 /* The block layer splits a request of this size into several, which the device works on at once. */
 #define CHUNK_BYTES (4 * MIB)
 
-static int write_chunk(const struct target *target, const char *label, const char *chunk,
+static int write_chunk(const struct io_target *target, const char *label, const char *chunk,
                        uint64_t offset, size_t bytes, struct error *err)
 {
     if (target->kind == TARGET_FILE && target_present_size(target->fd) < offset + bytes)
@@ -36,9 +36,10 @@ static int write_chunk(const struct target *target, const char *label, const cha
     return 0;
 }
 
-int fill_target(const struct bench *bench, const struct site *site, size_t index, struct error *err)
+int fill_target(const struct bench *bench, const struct io_session *session, size_t index,
+                struct error *err)
 {
-    const struct target *target = &site->targets[index];
+    const struct io_target *target = &session->targets[index];
     struct region chunk;
     if (region_alloc(&chunk, (struct region_request){.bytes = CHUNK_BYTES}, err) < 0)
         return -1;
@@ -48,10 +49,10 @@ int fill_target(const struct bench *bench, const struct site *site, size_t index
     int status = 0;
     for (uint64_t at = target->start; at < target->end && status == 0 && !interrupted();) {
         size_t bytes = target->end - at < CHUNK_BYTES ? target->end - at : CHUNK_BYTES;
-        if (site->fill_generation == ANY_GENERATION)
+        if (session->fill_generation == ANY_GENERATION)
             random_data_fill(&data, chunk.base, bytes);
         else /* whole sectors, of which only `bytes` are written */
-            content_stamp(chunk.base, bytes, index, at, site->fill_generation);
+            content_stamp(chunk.base, bytes, index, at, session->fill_generation);
         bench_progress(bench, activity,
                        (double)(at - target->start) / (double)(target->end - target->start));
         status = write_chunk(target, label, chunk.base, at, bytes, err);
@@ -63,7 +64,7 @@ int fill_target(const struct bench *bench, const struct site *site, size_t index
     return status < 0 || interrupted() ? status : settle_target(target, err);
 }
 
-int settle_target(const struct target *target, struct error *err)
+int settle_target(const struct io_target *target, struct error *err)
 {
     if (fdatasync(target->fd) < 0 && errno != EINVAL && errno != EINTR) {
         int cause = errno;

@@ -1,5 +1,5 @@
 /* The guards that stand between a run and somebody's data. */
-#include "probes/io/guard.h"
+#include "probes/io/target.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,15 +8,14 @@
 
 #include "base/file.h"
 #include "base/file_guard.h"
-#include "machine/storage_output.h"
 #include "machine/storage_use.h"
 
-static bool exists_already(const struct target *target)
+static bool exists_already(const struct io_target *target)
 {
     return target->kind == TARGET_FILE || target->kind == TARGET_DEVICE;
 }
 
-static int refuse_if_in_use(const struct target *target, struct error *err)
+static int refuse_if_in_use(const struct io_target *target, struct error *err)
 {
     char *user = storage_user(&target->status);
     if (!user)
@@ -31,7 +30,7 @@ static int refuse_if_in_use(const struct target *target, struct error *err)
     return -1;
 }
 
-static int refuse_without_consent(const struct target *target, enum io_consent consent,
+static int refuse_without_consent(const struct io_target *target, enum io_consent consent,
                                   struct error *err)
 {
     if (consent == IO_OVERWRITE)
@@ -48,7 +47,7 @@ static int refuse_without_consent(const struct target *target, enum io_consent c
     return -1;
 }
 
-int guard_write(const struct target *target, enum io_consent consent, struct error *err)
+int guard_write(const struct io_target *target, enum io_consent consent, struct error *err)
 {
     if (!exists_already(target))
         return 0;
@@ -65,19 +64,19 @@ int guard_write(const struct target *target, enum io_consent consent, struct err
     return 0;
 }
 
-int guard_overlap(const struct target *targets, size_t count, const char *dump_path, bool writes,
+int guard_overlap(const struct io_target *targets, size_t count, const char *dump_path, bool writes,
                   struct error *err)
 {
     struct stat dump;
     bool has_dump = dump_path && (strcmp(dump_path, "-") ? stat(dump_path, &dump)
                                                          : fstat(STDIN_FILENO, &dump)) == 0;
-    for (const struct target *a = targets; a < targets + count; a++) {
+    for (const struct io_target *a = targets; a < targets + count; a++) {
         if (!exists_already(a))
             continue;
         if (writes && has_dump && storage_overlaps(&a->status, &dump))
             return error_set(err, ERR_INPUT, "the replay would write over its own dump, %s",
                              dump_path);
-        for (const struct target *b = targets; b < a; b++)
+        for (const struct io_target *b = targets; b < a; b++)
             if (exists_already(b) && storage_overlaps(&a->status, &b->status))
                 return error_set(err, ERR_INPUT, "%s and %s share their bytes; name one of them",
                                  b->path, a->path);

@@ -65,7 +65,7 @@ void log_note_issue(const struct log_writer *writer, uint64_t issued_ns)
         atomic_compare_exchange_strong(&writer->log->first_issue_ns, &first, issued_ns);
 }
 
-void log_io(struct log_writer *writer, const struct request *request, const char *target,
+void log_io(struct log_writer *writer, const struct io_request *request, const char *target,
             uint64_t completed_ns)
 {
     uint64_t offset_ns = writer->log->wall_offset_ns;

@@ -32,7 +32,7 @@ void log_writer_flush(struct log_writer *writer);
 void log_writer_free(struct log_writer *writer);
 
 void log_note_issue(const struct log_writer *writer, uint64_t issued_ns);
-void log_io(struct log_writer *writer, const struct request *request, const char *target,
+void log_io(struct log_writer *writer, const struct io_request *request, const char *target,
             uint64_t completed_ns);
 void log_exchange(struct log_writer *writer, int thread, unsigned submitted, unsigned in_flight,
                   unsigned completed);

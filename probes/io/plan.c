@@ -7,7 +7,7 @@
 #include "probes/io/sweep.h"
 
 struct plan {
-    struct site site;
+    struct io_session session;
     struct workloads workloads;
     bool writes;
 };
@@ -17,17 +17,17 @@ static int plan_open(struct plan *plan, const struct io_settings *settings,
                      const struct run_options *options, struct error *err)
 {
     *plan = (struct plan){0};
-    if (settings_check(settings, err) < 0 || site_inspect(&plan->site, settings, err) < 0)
+    if (settings_check(settings, err) < 0 || io_session_inspect(&plan->session, settings, err) < 0)
         return -1;
-    sweep_expand(settings, &plan->site, options, &plan->workloads);
+    sweep_expand(settings, &plan->session, options, &plan->workloads);
 
     /* The guards speak first: that a write is aimed at a file system matters more than its size. */
     plan->writes = settings->engine != IO_ENGINE_NULL &&
-                   (settings->write_share > 0 || plan->site.trace.writes > 0);
-    if (site_guard(&plan->site, plan->writes, err) < 0)
+                   (settings->write_share > 0 || plan->session.trace.writes > 0);
+    if (io_session_guard(&plan->session, plan->writes, err) < 0)
         return -1;
     for (size_t i = 0; i < plan->workloads.count; i++)
-        if (workload_resolve(&plan->workloads.items[i], &plan->site, options, i, err) < 0)
+        if (workload_resolve(&plan->workloads.items[i], &plan->session, options, i, err) < 0)
             return -1;
     return 0;
 }
@@ -37,7 +37,7 @@ static void plan_close(struct plan *plan)
     for (size_t i = 0; i < plan->workloads.count; i++)
         workload_free(&plan->workloads.items[i]);
     free(plan->workloads.items);
-    site_close(&plan->site);
+    io_session_close(&plan->session);
 }
 
 /* A drive's cache or a host's would answer for the blocks that an earlier run on a kept file has
@@ -78,11 +78,11 @@ int io_run(struct bench *bench, const struct run_options *options,
     struct plan plan;
     int status = plan_open(&plan, settings, options, err);
     if (status == 0)
-        status = site_ready(&plan.site, bench, plan.writes, err);
+        status = io_session_ready(&plan.session, bench, plan.writes, err);
     if (status == 0) {
         status = measure_all(bench, options, &plan.workloads, err);
         struct error later;
-        if (site_save_logs(&plan.site, status < 0 ? &later : err) < 0)
+        if (io_session_save_logs(&plan.session, status < 0 ? &later : err) < 0)
             status = -1;
     }
     plan_close(&plan);

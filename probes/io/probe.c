@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "probes/io/content.h"
-#include "probes/io/site.h"
+#include "probes/io/session.h"
 
 /* 16 MiB of bits. On a larger range a block that was written twice is read back twice. */
 #define MAX_SEEN_BLOCKS (UINT64_C(1) << 27)
@@ -41,7 +41,7 @@ static void reset(struct worker *w)
     memset(record, 0, offsetof(struct record, failed_ios));
     memset(record->timings, 0, sizeof record->timings);
     if (w->index == 0)
-        run->usage_at_start = storage_usage_now(run->workload->site);
+        run->usage_at_start = storage_usage_now(run->workload->session);
 }
 
 static int run_stream(struct worker *w, struct error *err)
@@ -71,7 +71,7 @@ static void report_features(const struct job *job, struct result *result)
 static int finish(const struct job *job, struct result *result, struct error *err)
 {
     struct io_run *run = run_of(job);
-    struct storage_usage usage = storage_usage_since(run->workload->site, &run->usage_at_start);
+    struct storage_usage usage = storage_usage_since(run->workload->session, &run->usage_at_start);
     for (unsigned i = 0; i < job->worker_count; i++)
         record_merge(run->total, &((const struct stream *)job->workers[i].state)->record);
     if (run->reads_back)
@@ -100,11 +100,12 @@ const struct probe io_probe = {
     .detach = detach,
 };
 
-static int settle_targets(const struct bench *bench, const struct site *site, struct error *err)
+static int settle_targets(const struct bench *bench, const struct io_session *session,
+                          struct error *err)
 {
     bench_progress(bench, "waiting for the writes to reach the device", NAN);
-    for (size_t i = 0; i < site->target_count; i++)
-        if (settle_target(&site->targets[i], err) < 0)
+    for (size_t i = 0; i < session->target_count; i++)
+        if (settle_target(&session->targets[i], err) < 0)
             return -1;
     return 0;
 }
@@ -147,7 +148,7 @@ static int check_writes(struct bench *bench, const struct run_options *options, 
                         struct result *result, struct error *err)
 {
     const struct workload *workload = run->workload;
-    int status = settle_targets(bench, workload->site, err);
+    int status = settle_targets(bench, workload->session, err);
     if (status == 0 && workload->settings.verify) {
         status = read_back(bench, options, run, err);
         result->partial |= status < 0 || interrupted();
@@ -168,7 +169,8 @@ int workload_measure(struct bench *bench, const struct run_options *options,
     run->drawn = alloc_zeroed(workload->threads, sizeof *run->drawn);
     run->total = alloc_zeroed(1, sizeof *run->total);
     /* In a mix, a read may overlap a write of its block, so both must agree on the bytes. */
-    run->generation = workload->reads ? workload->site->fill_generation : content_new_generation();
+    run->generation =
+        workload->reads ? workload->session->fill_generation : content_new_generation();
     seconds_open(&run->seconds, workload->settings.seconds);
 
     struct spec spec;

@@ -33,11 +33,11 @@ static uint64_t next_due_ns(struct stream *s)
     return w->start_ns + (uint64_t)(turn * 1e9 / s->settings->rate);
 }
 
-static bool read_back_already(const struct stream *s, const struct request *request)
+static bool read_back_already(const struct stream *s, const struct io_request *request)
 {
     if (!s->run->seen)
         return false;
-    const struct span *spans = s->walk.spans;
+    const struct block_range *spans = s->walk.spans;
     uint64_t block = (request->offset - spans[request->target].first_byte) / request->bytes;
     for (uint32_t i = 0; i < request->target; i++)
         block += spans[i].blocks;
@@ -46,7 +46,7 @@ static bool read_back_already(const struct stream *s, const struct request *requ
 }
 
 /* Turns the walk's next write into a read. False when there are no more. */
-static bool draw_written(struct stream *s, struct request *request)
+static bool draw_written(struct stream *s, struct io_request *request)
 {
     while (s->drawn < s->run->drawn[s->worker->index] && !interrupted()) {
         s->drawn++;
@@ -61,7 +61,7 @@ static bool draw_written(struct stream *s, struct request *request)
 }
 
 /* False for a write that must not be issued, since someone has cut the file. */
-static bool prepare_write(struct stream *s, struct request *request, uint64_t now)
+static bool prepare_write(struct stream *s, struct io_request *request, uint64_t now)
 {
     if (s->settings->engine == IO_ENGINE_NULL)
         return true;
@@ -76,7 +76,7 @@ static bool prepare_write(struct stream *s, struct request *request, uint64_t no
         random_data_fill(&s->data, request->buffer, request->bytes);
     }
 
-    const struct target *target = &s->run->workload->site->targets[request->target];
+    const struct io_target *target = &s->run->workload->session->targets[request->target];
     if (target->kind != TARGET_FILE)
         return true;
     struct file_watch *watch = &s->watches[request->target];
@@ -96,7 +96,7 @@ static bool prepare_write(struct stream *s, struct request *request, uint64_t no
 ALWAYS_INLINE void fill_batch(struct stream *s, uint64_t now, bool plain)
 {
     while (s->idle_count && s->issued < s->quota && s->batch_count < s->batch_limit) {
-        struct request *request = s->idle[s->idle_count - 1];
+        struct io_request *request = s->idle[s->idle_count - 1];
         request->issued_ns = request->due_ns = now;
         if (!plain && s->paced && (request->due_ns = next_due_ns(s)) > now)
             return;
@@ -117,7 +117,7 @@ static uint64_t restamp_batch(struct stream *s, uint64_t now)
 {
     now = stopwatch_ns(&s->stopwatch, now);
     for (unsigned i = 0; i < s->batch_count; i++) {
-        struct request *request = s->batch[i];
+        struct io_request *request = s->batch[i];
         if (request->operation == OP_FLUSH)
             continue;
         request->issued_ns = now;
@@ -145,10 +145,10 @@ static void close_second(struct stream *s, uint64_t now)
 }
 
 /* A file system can say which blocks were never written; a device only shows it by its zeros. */
-static void check_for_zeros(struct stream *s, const struct request *request)
+static void check_for_zeros(struct stream *s, const struct io_request *request)
 {
     s->until_zero_check = ZERO_CHECK_EVERY;
-    if (s->run->workload->site->targets[request->target].kind != TARGET_DEVICE)
+    if (s->run->workload->session->targets[request->target].kind != TARGET_DEVICE)
         return;
     s->record.zero_checks++;
     s->record.zero_blocks +=
@@ -176,7 +176,7 @@ static bool think(struct stream *s, uint64_t now)
     return now >= s->asleep_until_ns;
 }
 
-static void follow_up(struct stream *s, const struct request *request, uint64_t now)
+static void follow_up(struct stream *s, const struct io_request *request, uint64_t now)
 {
     if (s->settings->verify && request->operation == OP_READ) {
         struct flaw flaw =
@@ -194,7 +194,7 @@ static void follow_up(struct stream *s, const struct request *request, uint64_t 
 }
 
 /* Times a step of a write that is made durable. True when its flush is still to come. */
-static bool advance_commit(struct stream *s, struct request *request, uint64_t now)
+static bool advance_commit(struct stream *s, struct io_request *request, uint64_t now)
 {
     struct histogram *timings = s->record.timings;
     if (request->operation == OP_WRITE && s->flushes) {
@@ -211,7 +211,7 @@ static bool advance_commit(struct stream *s, struct request *request, uint64_t n
 }
 
 /* False when the request must go back to the engine, for its flush. */
-ALWAYS_INLINE bool complete(struct stream *s, struct request *request, uint64_t now, bool plain)
+ALWAYS_INLINE bool complete(struct stream *s, struct io_request *request, uint64_t now, bool plain)
 {
     bool flush = !plain && request->operation == OP_FLUSH;
     if (request->outcome != (flush ? 0 : (int32_t)request->bytes)) {
@@ -325,7 +325,7 @@ ALWAYS_INLINE uint64_t pump(struct stream *s, uint64_t now, bool plain)
             break;
         }
         for (int i = 0; i < done; i++) {
-            struct request *request = s->batch[i];
+            struct io_request *request = s->batch[i];
             if (complete(s, request, now, plain))
                 s->idle[s->idle_count++] = request;
             else
@@ -340,8 +340,8 @@ ALWAYS_INLINE uint64_t pump(struct stream *s, uint64_t now, bool plain)
  * booking each at once would hold up the next. times[i] ends one I/O and starts another. */
 static uint64_t pump_singly(struct stream *s, uint64_t now)
 {
-    int32_t (*perform)(const struct queue *, const struct request *) = s->engine->perform;
-    struct request burst[BURST_IOS];
+    int32_t (*perform)(const struct queue *, const struct io_request *) = s->engine->perform;
+    struct io_request burst[BURST_IOS];
     uint64_t times[BURST_IOS + 1];
     for (unsigned i = 0; i < BURST_IOS; i++)
         burst[i] = *s->idle[0];
@@ -350,7 +350,7 @@ static uint64_t pump_singly(struct stream *s, uint64_t now)
         unsigned count = 0, most = smaller(BURST_IOS, s->quota - s->issued);
         times[0] = now = stopwatch_ns(&s->stopwatch, now);
         for (bool going = true; going;) {
-            struct request *request = &burst[count++];
+            struct io_request *request = &burst[count++];
             walk_next(&s->walk, request);
             request->outcome = perform(&s->queue, request);
             times[count] = now = stopwatch_ns(&s->stopwatch, now);
@@ -381,7 +381,7 @@ static uint64_t finish_last_turn(struct stream *s, uint64_t now)
 int stream_run(struct stream *s, struct error *err)
 {
     struct record *record = &s->record;
-    struct thread_times times = thread_times_now();
+    struct thread_clocks times = thread_clocks_now();
     record->process_cpu_at_start_ns = process_cpu_ns();
     record->start_ns = s->worker->start_ns;
     s->quota = s->worker->quota;

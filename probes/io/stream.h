@@ -18,7 +18,7 @@ struct file_watch {
 
 /* Brings the size up to date. True if the file has just lost data: when a write in flight extends a
  * file that was cut, its size may be as before, and only the holes tell. */
-bool file_watch_update(struct file_watch *watch, const struct target *target, int fd,
+bool file_watch_update(struct file_watch *watch, const struct io_target *target, int fd,
                        uint64_t now_ns);
 
 /* Index in a tally's extras. */
@@ -49,7 +49,7 @@ struct stream {
     struct stopwatch stopwatch;
 
     /* Requests that are free, and those that go to or come from the engine. */
-    struct request **idle, **batch;
+    struct io_request **idle, **batch;
     unsigned idle_count, batch_count, batch_limit, in_flight;
     uint64_t issued, quota, drawn;
     bool paced, flushes;
@@ -86,9 +86,9 @@ int stream_run(struct stream *stream, struct error *err);
 #define OUTCOME_NEW_HOLES (INT32_MIN + 1)
 
 /* An error or a short transfer. It ends the stream unless the settings say to go on. */
-void fault_failed_io(struct stream *stream, const struct request *request);
+void fault_failed_io(struct stream *stream, const struct io_request *request);
 /* A block that failed --verify. The stream goes on, to find the others. */
-void fault_bad_block(struct stream *stream, const struct request *request, struct flaw flaw);
+void fault_bad_block(struct stream *stream, const struct io_request *request, struct flaw flaw);
 /* The engine failed with -errno, or with 0 has returned nothing for too long. Ends the stream
  * without waiting for what is in flight. */
 void fault_lost_queue(struct stream *stream, int status, uint64_t waited_ns);

@@ -25,16 +25,17 @@ static unsigned batch_limit(unsigned depth)
 static int open_targets(struct stream *stream, struct error *err)
 {
     const struct workload *workload = stream->run->workload;
-    const struct site *site = workload->site;
+    const struct io_session *session = workload->session;
     bool writes = workload->writes && !stream->run->reads_back;
     int advice = stream->settings->pattern == IO_SEQ      ? POSIX_FADV_SEQUENTIAL
                  : stream->settings->pattern == IO_REPLAY ? POSIX_FADV_NORMAL
                                                           : POSIX_FADV_RANDOM;
-    stream->fds = alloc_isolated(site->target_count, sizeof *stream->fds);
-    stream->watches = alloc_isolated(site->target_count, sizeof *stream->watches);
+    stream->fds = alloc_isolated(session->target_count, sizeof *stream->fds);
+    stream->watches = alloc_isolated(session->target_count, sizeof *stream->watches);
     stream->queue.fds = stream->fds;
-    for (size_t i = 0; stream->settings->engine != IO_ENGINE_NULL && i < site->target_count; i++) {
-        int fd = target_reopen(&site->targets[i], writes, stream->settings->direct, err);
+    for (size_t i = 0; stream->settings->engine != IO_ENGINE_NULL && i < session->target_count;
+         i++) {
+        int fd = target_reopen(&session->targets[i], writes, stream->settings->direct, err);
         if (fd < 0)
             return -1;
         stream->fds[stream->queue.fd_count++] = fd;
@@ -63,8 +64,8 @@ static int make_requests(struct stream *stream, struct error *err)
         stream->spares[i] = buffers + (queue->depth + i) * workload->buffer_bytes;
 
     queue->requests = alloc_isolated(queue->depth, sizeof *queue->requests);
-    stream->idle = alloc_isolated(queue->depth, sizeof(struct request *));
-    stream->batch = alloc_isolated(queue->depth, sizeof(struct request *));
+    stream->idle = alloc_isolated(queue->depth, sizeof(struct io_request *));
+    stream->batch = alloc_isolated(queue->depth, sizeof(struct io_request *));
     for (unsigned i = 0; i < queue->depth; i++) {
         queue->requests[i].buffer = buffers + i * workload->buffer_bytes;
         stream->idle[stream->idle_count++] = &queue->requests[i];
@@ -74,13 +75,13 @@ static int make_requests(struct stream *stream, struct error *err)
 
 static void open_logs(struct stream *stream)
 {
-    struct site *site = stream->run->workload->site;
-    stream->io_log = log_writer_on(&site->io_log);
-    stream->queue_log = log_writer_on(&site->queue_log);
+    struct io_session *session = stream->run->workload->session;
+    stream->io_log = log_writer_on(&session->io_log);
+    stream->queue_log = log_writer_on(&session->queue_log);
     stream->thread_id = gettid();
-    stream->log_names = alloc_zeroed(site->target_count + 1, sizeof *stream->log_names);
-    for (size_t i = 0; i < site->target_count; i++)
-        stream->log_names[i] = text_printable(site->targets[i].path);
+    stream->log_names = alloc_zeroed(session->target_count + 1, sizeof *stream->log_names);
+    for (size_t i = 0; i < session->target_count; i++)
+        stream->log_names[i] = text_printable(session->targets[i].path);
 }
 
 int stream_open(struct stream *stream, struct io_run *run, struct worker *w, struct error *err)
@@ -93,7 +94,7 @@ int stream_open(struct stream *stream, struct io_run *run, struct worker *w, str
     stream->queue.settings = io_engine_settings(settings);
     stream->queue.depth = settings->depth;
     stream->batch_limit = batch_limit(settings->depth);
-    stream->stopwatch = workload->site->stopwatch;
+    stream->stopwatch = workload->session->stopwatch;
     random_data_seed(&stream->data, rng_seeded(content_new_generation(), w->index));
     stream->expected_generation = run->reads_back ? run->generation : ANY_GENERATION;
     walk_start(&stream->walk, workload, w, &run->replay_cursor);

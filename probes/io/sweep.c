@@ -14,21 +14,23 @@
 #define BLOCK_SWEEP_DEPTH 8
 #define KNEE_SHARE 0.9
 
-const struct curve depth_curve = {"io/depth", "depth", "count", "io/knee/depth"};
-const struct curve block_curve = {"io/blocksize", "block_bytes", "bytes", "io/knee/blocksize"};
+const struct sweep_curve depth_curve = {"io/depth", "depth", "count", "io/knee/depth"};
+const struct sweep_curve block_curve = {"io/blocksize", "block_bytes", "bytes",
+                                        "io/knee/blocksize"};
 
-static void add(struct workloads *workloads, struct io_settings settings, const struct curve *curve,
-                uint64_t value)
+static void add(struct workloads *workloads, struct io_settings settings,
+                const struct sweep_curve *curve, uint64_t value)
 {
     APPEND(workloads->items, workloads->count,
            (struct workload){
                .asked = settings, .settings = settings, .curve = curve, .axis_value = value});
 }
 
-static bool block_fits(const struct site *site, const struct io_settings *settings, uint64_t bytes)
+static bool block_fits(const struct io_session *session, const struct io_settings *settings,
+                       uint64_t bytes)
 {
-    for (size_t i = 0; i < site->target_count; i++)
-        if (site->targets[i].start + settings->misalign_bytes + bytes > site->targets[i].end)
+    for (size_t i = 0; i < session->target_count; i++)
+        if (session->targets[i].start + settings->misalign_bytes + bytes > session->targets[i].end)
             return false;
     return true;
 }
@@ -39,7 +41,7 @@ static void add_depths(struct io_settings settings, struct workloads *workloads)
         add(workloads, settings, &depth_curve, settings.depth);
 }
 
-static void add_block_sizes(struct io_settings settings, const struct site *site,
+static void add_block_sizes(struct io_settings settings, const struct io_session *session,
                             struct workloads *workloads)
 {
     if (!settings.depth && settings.engine != IO_ENGINE_SYNC)
@@ -50,10 +52,10 @@ static void add_block_sizes(struct io_settings settings, const struct site *site
         add(workloads, settings, &block_curve, settings.block_bytes);
         settings.block_bytes *= 2;
     } while (settings.block_bytes <= LARGEST_BLOCK &&
-             block_fits(site, &settings, settings.block_bytes));
+             block_fits(session, &settings, settings.block_bytes));
 }
 
-void sweep_expand(const struct io_settings *settings, const struct site *site,
+void sweep_expand(const struct io_settings *settings, const struct io_session *session,
                   const struct run_options *options, struct workloads *workloads)
 {
     size_t first = workloads->count;
@@ -64,7 +66,7 @@ void sweep_expand(const struct io_settings *settings, const struct site *site,
         (all && !settings->depth && settings->engine != IO_ENGINE_SYNC))
         add_depths(*settings, workloads);
     if (settings->sweep == IO_SWEEP_BLOCK || (all && !settings->block_bytes))
-        add_block_sizes(*settings, site, workloads);
+        add_block_sizes(*settings, session, workloads);
 
     double seconds = options->timeout_s > 0 ? options->timeout_s : settings->seconds;
     seconds /= (double)(workloads->count - first);
@@ -142,7 +144,7 @@ void sweep_add_knee(struct bench *bench, const struct run_options *options,
     size_t knee = sweep_knee(throughputs, count);
     free(throughputs);
 
-    const struct curve *curve = points->curve;
+    const struct sweep_curve *curve = points->curve;
     char *name = knee_name(points, options);
     struct result *result = bench_add_derived(bench, &io_probe, name);
     free(name);

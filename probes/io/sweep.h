@@ -4,12 +4,12 @@
 
 #include "probes/io/workload.h"
 
-struct curve {
+struct sweep_curve {
     const char *name;      /* the axis's "sweep" */
     const char *parameter; /* the axis's "name", and the knee's metric */
     const char *unit, *knee_name;
 };
-extern const struct curve depth_curve, block_curve;
+extern const struct sweep_curve depth_curve, block_curve;
 
 struct workloads {
     struct workload *items;
@@ -18,7 +18,7 @@ struct workloads {
 
 /* Appends the workloads that the settings stand for, still unresolved: one, or a sweep's points,
  * which share the measuring time. */
-void sweep_expand(const struct io_settings *settings, const struct site *site,
+void sweep_expand(const struct io_settings *settings, const struct io_session *session,
                   const struct run_options *options, struct workloads *workloads);
 
 /* The first of `count` throughputs that is within a tenth of the highest. */

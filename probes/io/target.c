@@ -24,13 +24,13 @@ int target_set_direct(int fd, bool direct)
     return flags < 0 ? -1 : fcntl(fd, F_SETFL, direct ? flags | O_DIRECT : flags & ~O_DIRECT);
 }
 
-char *target_label(const struct target *target)
+char *target_label(const struct io_target *target)
 {
     return alloc_printf("%s%s", target->kind == TARGET_SCRATCH ? "the scratch file in " : "",
                         target->path);
 }
 
-static uint64_t direct_alignment(const struct target *target)
+static uint64_t direct_alignment(const struct io_target *target)
 {
 #ifdef STATX_DIOALIGN
     struct statx status;
@@ -43,7 +43,7 @@ static uint64_t direct_alignment(const struct target *target)
     return blockdev_queue_value(&target->device, "logical_block_size", SECTOR_BYTES);
 }
 
-static int refuse_direct(const struct target *target, struct error *err)
+static int refuse_direct(const struct io_target *target, struct error *err)
 {
     return error_set(err, ERR_INPUT, "%s does not support direct I/O; drop --direct", target->path);
 }
@@ -53,7 +53,7 @@ static bool is_storage(mode_t mode)
     return S_ISREG(mode) || S_ISBLK(mode);
 }
 
-static int open_existing(struct target *target, bool direct, struct error *err)
+static int open_existing(struct io_target *target, bool direct, struct error *err)
 {
     /* Opening a tape or a watchdog has effects of its own, so the type is checked before too. */
     if (is_storage(target->status.st_mode)) {
@@ -72,7 +72,8 @@ static int open_existing(struct target *target, bool direct, struct error *err)
     return 0;
 }
 
-static int set_range(struct target *target, const struct io_settings *settings, struct error *err)
+static int set_range(struct io_target *target, const struct io_settings *settings,
+                     struct error *err)
 {
     target->start = settings->start_bytes;
     target->end = settings->size_bytes ? target->start + settings->size_bytes : settings->end_bytes;
@@ -92,10 +93,10 @@ static int set_range(struct target *target, const struct io_settings *settings, 
     return 0;
 }
 
-int target_inspect(struct target *target, const char *path, const struct io_settings *settings,
+int target_inspect(struct io_target *target, const char *path, const struct io_settings *settings,
                    struct error *err)
 {
-    *target = (struct target){.path = path ? path : "nothing", .fd = -1, .direct_alignment = 1};
+    *target = (struct io_target){.path = path ? path : "nothing", .fd = -1, .direct_alignment = 1};
     if (!path)
         return set_range(target, settings, err);
 
@@ -119,7 +120,7 @@ int target_inspect(struct target *target, const char *path, const struct io_sett
     return 0;
 }
 
-int target_claim(struct target *target, struct error *err)
+int target_claim(struct io_target *target, struct error *err)
 {
     if (target->kind == TARGET_SCRATCH)
         return scratch_open(target->path, &target->fd, err);
@@ -142,7 +143,7 @@ int target_claim(struct target *target, struct error *err)
     return 0;
 }
 
-int target_reopen(const struct target *target, bool writes, bool direct, struct error *err)
+int target_reopen(const struct io_target *target, bool writes, bool direct, struct error *err)
 {
     /* By descriptor, not by name: the name may have come to mean something that was not checked. */
     char path[64];
@@ -161,7 +162,7 @@ int target_reopen(const struct target *target, bool writes, bool direct, struct 
     return fd;
 }
 
-void target_close(struct target *target)
+void target_close(struct io_target *target)
 {
     if (target->fd >= 0)
         close(target->fd);

@@ -5,21 +5,22 @@
 #include <string.h>
 #include <sys/resource.h>
 
-static bool disk_counted_already(const struct site *site, size_t index)
+static bool disk_counted_already(const struct io_session *session, size_t index)
 {
     for (size_t i = 0; i < index; i++)
-        if (site->targets[i].device.disk == site->targets[index].device.disk)
+        if (session->targets[i].device.disk == session->targets[index].device.disk)
             return true;
     return false;
 }
 
-static bool add_disks(const struct site *site, struct disk_activity *sum)
+static bool add_disks(const struct io_session *session, struct disk_activity *sum)
 {
-    for (size_t i = 0; i < site->target_count; i++) {
+    for (size_t i = 0; i < session->target_count; i++) {
         struct disk_activity disk;
-        if (!site->targets[i].has_device || !blockdev_activity(&site->targets[i].device, &disk))
+        if (!session->targets[i].has_device ||
+            !blockdev_activity(&session->targets[i].device, &disk))
             return false;
-        if (disk_counted_already(site, i))
+        if (disk_counted_already(session, i))
             continue;
         sum->read_bytes += disk.read_bytes;
         sum->written_bytes += disk.written_bytes;
@@ -28,18 +29,19 @@ static bool add_disks(const struct site *site, struct disk_activity *sum)
     return true;
 }
 
-struct storage_usage storage_usage_now(const struct site *site)
+struct storage_usage storage_usage_now(const struct io_session *session)
 {
     struct storage_usage usage = {0};
-    usage.disks_known = add_disks(site, &usage.disks);
+    usage.disks_known = add_disks(session, &usage.disks);
     usage.own_known = file_keyed_u64(&usage.own_read_bytes, "read_bytes", "/proc/self/io") &&
                       file_keyed_u64(&usage.own_written_bytes, "write_bytes", "/proc/self/io");
     return usage;
 }
 
-struct storage_usage storage_usage_since(const struct site *site, const struct storage_usage *then)
+struct storage_usage storage_usage_since(const struct io_session *session,
+                                         const struct storage_usage *then)
 {
-    struct storage_usage now = storage_usage_now(site);
+    struct storage_usage now = storage_usage_now(session);
     return (struct storage_usage){
         .disks_known = now.disks_known && then->disks_known &&
                        now.disks.read_bytes >= then->disks.read_bytes &&
@@ -65,20 +67,20 @@ uint64_t process_cpu_ns(void)
     return cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-struct thread_times thread_times_now(void)
+struct thread_clocks thread_clocks_now(void)
 {
     char line[96];
     const char *queued =
         file_line(line, sizeof line, "/proc/thread-self/schedstat") ? strchr(line, ' ') : NULL;
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
-    return (struct thread_times){clock_ns(), cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID),
-                                 queued ? strtoull(queued, NULL, 10) : 0, usage.ru_nvcsw};
+    return (struct thread_clocks){clock_ns(), cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID),
+                                  queued ? strtoull(queued, NULL, 10) : 0, usage.ru_nvcsw};
 }
 
-struct thread_load thread_load_since(const struct thread_times *then)
+struct thread_load thread_load_since(const struct thread_clocks *then)
 {
-    struct thread_times now = thread_times_now();
+    struct thread_clocks now = thread_clocks_now();
     double wall = (double)(now.wall_ns - then->wall_ns), cpu = (double)(now.cpu_ns - then->cpu_ns);
     double queued = (double)(now.queued_ns - then->queued_ns);
     /* Time that a hypervisor took looks like sleep, but not in a thread that never slept. */

@@ -2,7 +2,7 @@
 #ifndef MB_PROBES_IO_USAGE_H
 #define MB_PROBES_IO_USAGE_H
 
-#include "probes/io/site.h"
+#include "probes/io/session.h"
 
 struct storage_usage {
     /* The disks under the targets, each counted once; known if every target has one. */
@@ -13,21 +13,22 @@ struct storage_usage {
     uint64_t own_read_bytes, own_written_bytes;
 };
 
-struct storage_usage storage_usage_now(const struct site *site);
-struct storage_usage storage_usage_since(const struct site *site, const struct storage_usage *then);
+struct storage_usage storage_usage_now(const struct io_session *session);
+struct storage_usage storage_usage_since(const struct io_session *session,
+                                         const struct storage_usage *then);
 
 /* CPU time of all threads, which include io_uring's helpers in the kernel. */
 uint64_t process_cpu_ns(void);
 
 /* Of the calling thread. */
-struct thread_times {
+struct thread_clocks {
     uint64_t wall_ns, cpu_ns, queued_ns, sleeps;
 };
 struct thread_load {
     double busy_share;   /* of the time in which it either ran or slept, that in which it ran */
     double queued_share; /* of all the time, that in which others had its CPU */
 };
-struct thread_times thread_times_now(void);
-struct thread_load thread_load_since(const struct thread_times *then);
+struct thread_clocks thread_clocks_now(void);
+struct thread_load thread_load_since(const struct thread_clocks *then);
 
 #endif

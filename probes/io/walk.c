@@ -11,11 +11,11 @@ void walk_start(struct walk *walk, const struct workload *workload, const struct
         .pattern = settings->pattern,
         .rng = rng_seeded(workload->seed, w->index),
         .spans = workload->spans,
-        .target_count = workload->site->target_count,
+        .target_count = workload->session->target_count,
         .block_bytes = settings->block_bytes,
         .operation = workload->writes ? OP_WRITE : OP_READ,
         .mixed_write_share = workload->reads ? settings->write_share : 0,
-        .cursors = alloc_isolated(workload->site->target_count, sizeof *walk->cursors),
+        .cursors = alloc_isolated(workload->session->target_count, sizeof *walk->cursors),
         .workload = workload,
         .replay_cursor = replay_cursor,
     };
@@ -39,7 +39,7 @@ void walk_free(struct walk *walk)
 }
 
 /* The permutation also scatters Zipf's hot blocks, which would otherwise be neighbours. */
-static void aim_in_order(struct walk *walk, struct request *request, uint64_t rank)
+static void aim_in_order(struct walk *walk, struct io_request *request, uint64_t rank)
 {
     uint64_t block = permutation_at(&walk->order, rank);
     uint32_t target = 0;
@@ -48,14 +48,14 @@ static void aim_in_order(struct walk *walk, struct request *request, uint64_t ra
     walk_aim(walk, request, target, block);
 }
 
-static uint64_t block_at_either_end(const struct span *span, uint64_t step, struct rng *rng)
+static uint64_t block_at_either_end(const struct block_range *span, uint64_t step, struct rng *rng)
 {
     uint64_t within = rng_below(rng, span->stride);
     return step % 2 ? within : span->blocks - span->stride + within;
 }
 
 /* Step k lies k strides from the one before it. At the ends of the range it starts again. */
-static uint64_t block_ever_further(const struct span *span, uint64_t step)
+static uint64_t block_ever_further(const struct block_range *span, uint64_t step)
 {
     uint64_t middle = (span->blocks - 1) / 2;
     step %= 2 * (middle / span->stride) + 1;
@@ -65,7 +65,7 @@ static uint64_t block_ever_further(const struct span *span, uint64_t step)
 
 static const struct traced_io *claim_traced(struct walk *walk)
 {
-    const struct trace *trace = &walk->workload->site->trace;
+    const struct trace *trace = &walk->workload->session->trace;
     if (!walk->replay_claimed)
         walk->position = atomic_fetch_add_explicit(walk->replay_cursor, 1, memory_order_relaxed);
     walk->replay_claimed = true;
@@ -74,7 +74,7 @@ static const struct traced_io *claim_traced(struct walk *walk)
 
 uint64_t walk_replay_time_ns(struct walk *walk)
 {
-    const struct trace *trace = &walk->workload->site->trace;
+    const struct trace *trace = &walk->workload->session->trace;
     const struct traced_io *io = claim_traced(walk);
     /* A lap follows the last after the dump's mean gap. */
     uint64_t length_ns = trace->ios[trace->count - 1].time_ns;
@@ -82,9 +82,9 @@ uint64_t walk_replay_time_ns(struct walk *walk)
     return walk->position / trace->count * lap_ns + io->time_ns;
 }
 
-static void aim_as_traced(struct walk *walk, struct request *request)
+static void aim_as_traced(struct walk *walk, struct io_request *request)
 {
-    const struct target *target = &walk->workload->site->targets[0];
+    const struct io_target *target = &walk->workload->session->targets[0];
     const struct traced_io *io = claim_traced(walk);
     walk->replay_claimed = false;
 
@@ -101,7 +101,7 @@ static void aim_as_traced(struct walk *walk, struct request *request)
     request->operation = io->is_write ? OP_WRITE : OP_READ;
 }
 
-void walk_next_uncommon(struct walk *walk, struct request *request)
+void walk_next_uncommon(struct walk *walk, struct io_request *request)
 {
     if (walk->pattern == IO_REPLAY) {
         aim_as_traced(walk, request);
@@ -115,7 +115,7 @@ void walk_next_uncommon(struct walk *walk, struct request *request)
             walk->position = walk->first_position;
     } else {
         uint32_t target = walk_target_in_turn(walk);
-        const struct span *span = &walk->spans[target];
+        const struct block_range *span = &walk->spans[target];
         uint64_t step = walk->cursors[target]++;
         walk_aim(walk, request, target,
                  walk->pattern == IO_SEEKDIST ? block_at_either_end(span, step, &walk->rng)

@@ -10,11 +10,11 @@
 struct walk {
     enum io_pattern pattern;
     struct rng rng;
-    const struct span *spans;
+    const struct block_range *spans;
     uint32_t target_count, next_target, block_bytes;
-    enum operation operation; /* of every I/O, unless they are mixed */
-    double mixed_write_share; /* 0 unless they are */
-    uint64_t *cursors;        /* for each target: the next block, or the seeks so far */
+    enum io_operation operation; /* of every I/O, unless they are mixed */
+    double mixed_write_share;    /* 0 unless they are */
+    uint64_t *cursors;           /* for each target: the next block, or the seeks so far */
 
     /* Shuffle and Zipf number the blocks of all targets as one row. */
     struct permutation order;
@@ -33,7 +33,7 @@ void walk_free(struct walk *walk);
 /* When the dump has this thread's next I/O, counted from the start of the run. */
 uint64_t walk_replay_time_ns(struct walk *walk);
 
-void walk_next_uncommon(struct walk *walk, struct request *request);
+void walk_next_uncommon(struct walk *walk, struct io_request *request);
 
 static inline uint32_t walk_target_in_turn(struct walk *walk)
 {
@@ -42,7 +42,7 @@ static inline uint32_t walk_target_in_turn(struct walk *walk)
     return target;
 }
 
-static inline void walk_aim(struct walk *walk, struct request *request, uint32_t target,
+static inline void walk_aim(struct walk *walk, struct io_request *request, uint32_t target,
                             uint64_t block)
 {
     request->target = target;
@@ -53,7 +53,7 @@ static inline void walk_aim(struct walk *walk, struct request *request, uint32_t
         request->operation = rng_real(&walk->rng) < walk->mixed_write_share ? OP_WRITE : OP_READ;
 }
 
-static inline void walk_next(struct walk *walk, struct request *request)
+static inline void walk_next(struct walk *walk, struct io_request *request)
 {
     if (walk->pattern == IO_RAND) {
         uint32_t target = walk->target_count > 1 ? rng_below(&walk->rng, walk->target_count) : 0;

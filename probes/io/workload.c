@@ -11,7 +11,7 @@
 #define SEEKDIST_STRIDE_BLOCKS 16384
 #define SEEKINCR_STEPS 1024
 
-static int check_alignment(const struct target *target, const char *what, uint64_t bytes,
+static int check_alignment(const struct io_target *target, const char *what, uint64_t bytes,
                            struct error *err)
 {
     if (bytes % target->direct_alignment == 0)
@@ -22,7 +22,7 @@ static int check_alignment(const struct target *target, const char *what, uint64
                      target->path, target->direct_alignment, what, bytes, target->direct_alignment);
 }
 
-static int check_direct(const struct workload *workload, const struct target *target,
+static int check_direct(const struct workload *workload, const struct io_target *target,
                         struct error *err)
 {
     const struct io_settings *settings = &workload->settings;
@@ -30,14 +30,14 @@ static int check_direct(const struct workload *workload, const struct target *ta
         return -1;
     if (settings->pattern == IO_REPLAY)
         return check_alignment(target, "the alignment of the dump's I/Os",
-                               workload->site->trace.alignment, err);
+                               workload->session->trace.alignment, err);
     if (check_alignment(target, "the block size", settings->block_bytes, err) < 0 ||
         check_alignment(target, "--misalign", settings->misalign_bytes, err) < 0)
         return -1;
     return 0;
 }
 
-static int check_polling(const struct target *target, struct error *err)
+static int check_polling(const struct io_target *target, struct error *err)
 {
     if (target->has_device && blockdev_queue_value(&target->device, "io_poll", 0))
         return 0;
@@ -47,10 +47,10 @@ static int check_polling(const struct target *target, struct error *err)
                      target->path);
 }
 
-static int check_dump_fits(const struct workload *workload, const struct target *target,
+static int check_dump_fits(const struct workload *workload, const struct io_target *target,
                            struct error *err)
 {
-    const struct trace *trace = &workload->site->trace;
+    const struct trace *trace = &workload->session->trace;
     uint64_t room = target->end - target->start;
     if (trace->largest_bytes > room)
         return error_set(err, ERR_INPUT, "the dump has an I/O of %s, and the range of %s only %s",
@@ -64,8 +64,8 @@ static int check_dump_fits(const struct workload *workload, const struct target 
     return 0;
 }
 
-static int set_stride(const struct io_settings *settings, const struct target *target,
-                      struct span *span, struct error *err)
+static int set_stride(const struct io_settings *settings, const struct io_target *target,
+                      struct block_range *span, struct error *err)
 {
     uint64_t half = span->blocks > 1 ? span->blocks / 2 : 1;
     if (settings->stride_blocks > half)
@@ -85,8 +85,8 @@ static int set_stride(const struct io_settings *settings, const struct target *t
 static int fit_target(struct workload *workload, size_t index, struct error *err)
 {
     const struct io_settings *settings = &workload->settings;
-    const struct target *target = &workload->site->targets[index];
-    struct span *span = &workload->spans[index];
+    const struct io_target *target = &workload->session->targets[index];
+    struct block_range *span = &workload->spans[index];
     if ((settings->direct && check_direct(workload, target, err) < 0) ||
         (settings->poll_device && check_polling(target, err) < 0))
         return -1;
@@ -105,7 +105,7 @@ static int fit_target(struct workload *workload, size_t index, struct error *err
     if (__builtin_add_overflow(workload->total_blocks, span->blocks, &workload->total_blocks))
         return error_set(err, ERR_INPUT, "the targets have too many blocks; use a larger block");
     if (settings->verify && workload->reads && workload->writes &&
-        !site_fills(workload->site, target))
+        !io_session_fills(workload->session, target))
         return error_set(err, ERR_INPUT,
                          "--verify in a mix would read blocks of %s that have no stamp yet; add "
                          "--prefill",
@@ -117,7 +117,7 @@ static int fit_target(struct workload *workload, size_t index, struct error *err
 static int set_length(struct workload *workload, struct error *err)
 {
     struct io_settings *settings = &workload->settings;
-    uint64_t traced = workload->site->trace.count;
+    uint64_t traced = workload->session->trace.count;
     bool open_ended = !settings->count && settings->seconds == 0;
 
     if (settings->replay_loop && open_ended)
@@ -136,20 +136,21 @@ static int set_length(struct workload *workload, struct error *err)
     return 0;
 }
 
-int workload_resolve(struct workload *workload, struct site *site,
+int workload_resolve(struct workload *workload, struct io_session *session,
                      const struct run_options *options, unsigned number, struct error *err)
 {
     struct io_settings *settings = &workload->settings;
     *settings = settings_resolve(*settings);
-    workload->site = site;
+    workload->session = session;
     workload->threads = placement_thread_count(options, 1);
     workload->seed = number ? mix64(options->seed + mix64(number)) : options->seed;
     bool replays = settings->pattern == IO_REPLAY;
-    workload->reads = replays ? site->trace.writes < site->trace.count : settings->write_share < 1;
-    workload->writes = replays ? site->trace.writes > 0 : settings->write_share > 0;
+    workload->reads =
+        replays ? session->trace.writes < session->trace.count : settings->write_share < 1;
+    workload->writes = replays ? session->trace.writes > 0 : settings->write_share > 0;
 
-    workload->spans = alloc_zeroed(site->target_count, sizeof *workload->spans);
-    for (size_t i = 0; i < site->target_count; i++)
+    workload->spans = alloc_zeroed(session->target_count, sizeof *workload->spans);
+    for (size_t i = 0; i < session->target_count; i++)
         if (fit_target(workload, i, err) < 0)
             return -1;
     if (set_length(workload, err) < 0)

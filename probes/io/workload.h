@@ -1,11 +1,12 @@
-/* One thing to measure on a site: settings with every default resolved and every check passed. */
+/* One thing to measure on a session: settings with every default resolved and every check passed.
+ */
 #ifndef MB_PROBES_IO_WORKLOAD_H
 #define MB_PROBES_IO_WORKLOAD_H
 
-#include "probes/io/site.h"
+#include "probes/io/session.h"
 
 /* The whole blocks within a target's range. */
-struct span {
+struct block_range {
     uint64_t first_byte, blocks;
     uint64_t stride; /* of the seek patterns */
 };
@@ -13,8 +14,8 @@ struct span {
 struct workload {
     struct io_settings asked;    /* what names the result */
     struct io_settings settings; /* what runs */
-    struct site *site;
-    struct span *spans; /* one for each target */
+    struct io_session *session;
+    struct block_range *spans; /* one for each target */
     uint64_t total_blocks;
     uint64_t buffer_bytes;  /* for one request, in whole pages */
     unsigned spare_buffers; /* of each thread, beyond one for each I/O in flight */
@@ -27,13 +28,13 @@ struct workload {
     bool reads, writes; /* what the pattern asks for, though the null engine does neither */
 
     /* Where it stands on a sweep's curve; `curve` is NULL otherwise. */
-    const struct curve *curve;
+    const struct sweep_curve *curve;
     uint64_t axis_value;
 };
 
-/* `number` sets apart the random offsets of workloads on one site: the second would otherwise find
- * the blocks of the first in a cache. Free the workload whether or not this fails. */
-int workload_resolve(struct workload *workload, struct site *site,
+/* `number` sets apart the random offsets of workloads on one session: the second would otherwise
+ * find the blocks of the first in a cache. Free the workload whether or not this fails. */
+int workload_resolve(struct workload *workload, struct io_session *session,
                      const struct run_options *options, unsigned number, struct error *err);
 void workload_free(struct workload *workload);
 

@@ -1,5 +1,5 @@
 /* The groups that a kernel found, as a checksum and as text. */
-#include "probes/join/answer.h"
+#include "probes/join/probe.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A small copy of a query, with the same share of rows chosen and the same kind of each index. */
-#include "probes/join/cached.h"
+#include "probes/join/probe.h"
 
 #include <string.h>
 

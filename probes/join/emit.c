@@ -1,5 +1,5 @@
 /* Saves generated tables as CSV. Their labels are the generator's own, and need no quotes. */
-#include "probes/join/emit.h"
+#include "probes/join/generate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -21,7 +21,7 @@ struct feed {
     struct feed_source *source;
     struct worker *worker;
     struct queue queue;
-    struct request requests[DEPTH], *spare[DEPTH];
+    struct io_request requests[DEPTH], *spare[DEPTH];
     unsigned spare_count;
 
     struct piece *pieces;
@@ -100,12 +100,12 @@ int feed_open(struct feed **opened, struct feed_source *source, struct worker *w
 }
 
 /* Takes what comes back from the engine. A read that failed is an error, after all are counted. */
-static int collect(struct feed *feed, struct request **batch, unsigned count, struct error *err)
+static int collect(struct feed *feed, struct io_request **batch, unsigned count, struct error *err)
 {
     struct feed_source *source = feed->source;
     int status = 0;
     for (unsigned i = 0; i < count; i++) {
-        const struct request *request = feed->spare[feed->spare_count++] = batch[i];
+        const struct io_request *request = feed->spare[feed->spare_count++] = batch[i];
         size_t offset = (size_t)(request->buffer - (char *)feed->queue.buffers);
         feed->pieces[offset / source->piece_bytes].reads_missing--;
         feed->worker->tally.bytes += request->bytes;
@@ -130,7 +130,7 @@ static void start_table(struct feed *feed, unsigned table)
 }
 
 /* Adds the reads of the next piece to the batch, if there is one and there is room for it. */
-static bool issue_piece(struct feed *feed, struct request **batch, unsigned *count)
+static bool issue_piece(struct feed *feed, struct io_request **batch, unsigned *count)
 {
     const struct feed_source *source = feed->source;
     while (feed->next == feed->end && feed->table + 1 < feed->table_limit)
@@ -148,11 +148,11 @@ static bool issue_piece(struct feed *feed, struct request **batch, unsigned *cou
     for (unsigned column = 0; column < COLUMN_COUNT; column++) {
         if (!piece->rows.columns[column])
             continue;
-        struct request *request = batch[(*count)++] = feed->spare[--feed->spare_count];
-        *request = (struct request){.offset = first * column_width(column),
-                                    .bytes = (uint32_t)column_bytes(column, piece->rows.count),
-                                    .target = table->files[column],
-                                    .buffer = piece->rows.columns[column]};
+        struct io_request *request = batch[(*count)++] = feed->spare[--feed->spare_count];
+        *request = (struct io_request){.offset = first * column_width(column),
+                                       .bytes = (uint32_t)column_bytes(column, piece->rows.count),
+                                       .target = table->files[column],
+                                       .buffer = piece->rows.columns[column]};
         piece->reads_missing++;
     }
     return true;
@@ -161,7 +161,7 @@ static bool issue_piece(struct feed *feed, struct request **batch, unsigned *cou
 static int exchange(struct feed *feed, uint64_t wait_ns, struct error *err)
 {
     struct feed_source *source = feed->source;
-    struct request *batch[DEPTH];
+    struct io_request *batch[DEPTH];
     unsigned count = 0;
     while (issue_piece(feed, batch, &count))
         continue;

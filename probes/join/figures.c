@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "probes/explain/explain.h"
-#include "probes/join/answer.h"
 #include "probes/join/probe.h"
 
 #define LINE_BYTES 64

@@ -33,4 +33,12 @@ int generate_outer_into(const struct generator *generator, const struct query *q
 struct label generator_filter_text(const struct generator *generator, unsigned inner,
                                    int32_t filter);
 
+/* Saves generated tables as CSV, so that any engine can run the same work. */
+
+/* Refuses a directory that already has a table of one of these names, or lacks the room. */
+int emit_check(const char *directory, const struct generator *generator, struct error *err);
+/* Writes TABLE.csv for each table: all of them or none. */
+int emit_tables(const char *directory, const struct generator *generator, const struct query *query,
+                struct error *err);
+
 #endif

@@ -27,7 +27,7 @@ struct joiner {
     struct partitions partitions;
 };
 
-struct kernel {
+struct join_routines {
     enum index_kind index_kind;
     bool partitions;
     void (*insert)(struct joiner *, unsigned inner, const uint64_t *keys, const uint16_t *digits,
@@ -37,7 +37,7 @@ struct kernel {
     void (*flush)(struct joiner *);
 };
 
-extern const struct kernel naive_join, radix_join, tuned_join;
+extern const struct join_routines naive_join, radix_join, tuned_join;
 
 /* The parts that kernels share. */
 void joiner_insert(struct joiner *joiner, unsigned inner, const uint64_t *keys,

@@ -65,4 +65,4 @@ static void probe(struct joiner *joiner, const struct rows *outer)
     }
 }
 
-const struct kernel naive_join = {INDEX_PLAIN, .insert = joiner_insert, .probe = probe};
+const struct join_routines naive_join = {INDEX_PLAIN, .insert = joiner_insert, .probe = probe};

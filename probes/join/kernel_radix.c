@@ -166,4 +166,4 @@ static void flush(struct joiner *joiner)
         drain(joiner, partition);
 }
 
-const struct kernel radix_join = {INDEX_BUCKETS, true, insert, probe, flush};
+const struct join_routines radix_join = {INDEX_BUCKETS, true, insert, probe, flush};

@@ -109,4 +109,4 @@ static void probe(struct joiner *joiner, const struct rows *outer)
     }
 }
 
-const struct kernel tuned_join = {INDEX_DENSE, .insert = joiner_insert, .probe = probe};
+const struct join_routines tuned_join = {INDEX_DENSE, .insert = joiner_insert, .probe = probe};

@@ -8,7 +8,6 @@
 #include "base/alloc.h"
 #include "data/table_reader.h"
 #include "data/values.h"
-#include "probes/join/reference.h"
 
 #define LOADED_ROWS 4096
 /* A key is its own number below this bit, and otherwise this bit and the id of its text. */

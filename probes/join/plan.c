@@ -7,10 +7,10 @@
 #include "base/input.h"
 #include "machine/limits.h"
 #include "probes/explain/explain.h"
-#include "probes/join/cached.h"
 #include "probes/join/device.h"
-#include "probes/join/emit.h"
+#include "probes/join/generate.h"
 #include "probes/join/load.h"
+#include "probes/join/probe.h"
 
 #define FALLBACK_CACHE_BYTES (512 * KIB)
 /* Passes over fewer rows are quick, so enough of them are taken for an interval. */
@@ -22,7 +22,7 @@ const char *const join_kernel_names[] = {"naive", "radix", "tuned", NULL};
 const char *const join_inner_names[] = {"auto", "rebuild", "pinned", NULL};
 const char *const join_keys_names[] = {"standard", "random", NULL};
 
-static const struct kernel *const kernels[] = {&naive_join, &radix_join, &tuned_join};
+static const struct join_routines *const kernels[] = {&naive_join, &radix_join, &tuned_join};
 static const char *const index_names[] = {"hash", "buckets", "bloom", "dense"};
 
 struct plan {

@@ -27,7 +27,7 @@ struct scan {
     uint64_t next;
 };
 
-struct join_config join_configure(struct query *query, const struct kernel *kernel,
+struct join_config join_configure(struct query *query, const struct join_routines *kernel,
                                   uint64_t cache_bytes, unsigned threads)
 {
     struct join_config config = {query, kernel, matcher_for_this_cpu()};

@@ -2,13 +2,16 @@
 #ifndef MB_PROBES_JOIN_PROBE_H
 #define MB_PROBES_JOIN_PROBE_H
 
+#include "harness/runner.h"
 #include "probes/join/feed.h"
 #include "probes/join/generate.h"
 #include "probes/join/kernel.h"
+#include "probes/join/query.h"
+#include "result/result.h"
 
 struct join_config {
     struct query *query;
-    const struct kernel *kernel;
+    const struct join_routines *kernel;
     const struct matcher *matcher;
     struct inner_index indexes[MAX_INNERS];
     struct partitions partitions;
@@ -54,7 +57,7 @@ enum {
 };
 
 /* For tables in memory, and a core whose own cache has these bytes. */
-struct join_config join_configure(struct query *query, const struct kernel *kernel,
+struct join_config join_configure(struct query *query, const struct join_routines *kernel,
                                   uint64_t cache_bytes, unsigned threads);
 const struct probe *join_probe_for(const struct join_config *config);
 /* What a run takes besides the tables. */
@@ -72,5 +75,17 @@ void join_report(const struct sample *sample, struct numbers *metrics);
 int join_finish(const struct job *job, struct result *result, struct error *err);
 /* The part of join_finish that is about storage. */
 void join_finish_stream(const struct job *job, struct result *result);
+
+/* Fills the result's check, and fails it unless every group is the expected one. */
+void answer_check(const struct query *query, const struct group_sum *sums, struct result *result);
+/* Gives the result its "groups", sorted by their labels. */
+void answer_show(const struct query *query, const struct group_sum *sums, struct result *result);
+
+/* The same join on tables so small that they stay in cache. The time that each row then saves is
+ * the estimate of the time spent waiting for memory. */
+
+/* Runs each spec that has a result again. */
+int cached_runs(struct bench *bench, const struct query *query, const struct spec *specs,
+                size_t count, struct error *err);
 
 #endif

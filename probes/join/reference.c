@@ -1,5 +1,5 @@
 /* The answer for a user's tables, by sorting and searching. */
-#include "probes/join/reference.h"
+#include "probes/join/load.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* When storage had a read in hand, and how many bytes came when. */
-#include "probes/join/storage_log.h"
+#include "probes/join/feed.h"
 
 #include <math.h>
 

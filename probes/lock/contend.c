@@ -17,7 +17,7 @@ static const struct metric fairness = {"fairness", "ratio", BETTER_HIGHER,
                                        .source = SOURCE_DERIVED};
 static const struct metric work_ns = {"work_ns", "ns"};
 
-struct contest {
+struct job_state {
     _Alignas(FALSE_SHARING_BYTES) struct contended shared;
     _Alignas(FALSE_SHARING_BYTES) _Atomic uint64_t *own_counts;
     size_t count_pitch;
@@ -28,45 +28,43 @@ struct contest {
 static int contend_prepare(struct job *job, struct error *err)
 {
     const struct contend_config *config = job->config;
-    struct contest *contest = job->state = alloc_isolated(1, sizeof *contest);
-    contest->count_pitch =
+    struct job_state *state = job->state = alloc_isolated(1, sizeof *state);
+    state->count_pitch =
         config->mode == LOCK_FALSE_SHARING ? 1 : FALSE_SHARING_BYTES / sizeof(uint64_t);
-    contest->own_counts =
-        alloc_isolated(job->worker_count * contest->count_pitch, sizeof(uint64_t));
-    contest->rates = alloc_zeroed(job->worker_count, sizeof *contest->rates);
-    contended_init(&contest->shared, config->mode);
+    state->own_counts = alloc_isolated(job->worker_count * state->count_pitch, sizeof(uint64_t));
+    state->rates = alloc_zeroed(job->worker_count, sizeof *state->rates);
+    contended_init(&state->shared, config->mode);
     return 0;
 }
 
 static int contend_attach(struct worker *w, struct error *err)
 {
-    struct contest *contest = w->job->state;
+    struct job_state *state = w->job->state;
     struct contender *contender = w->state = alloc_isolated(1, sizeof *contender);
-    *contender =
-        (struct contender){.config = w->job->config,
-                           .shared = &contest->shared,
-                           .own_count = &contest->own_counts[w->index * contest->count_pitch],
-                           .rng = rng_seeded(w->job->spec->options.seed, w->index),
-                           .threads_on_cpu = w->binding->threads_on_cpu,
-                           .work = 1};
+    *contender = (struct contender){.config = w->job->config,
+                                    .shared = &state->shared,
+                                    .own_count = &state->own_counts[w->index * state->count_pitch],
+                                    .rng = rng_seeded(w->job->spec->options.seed, w->index),
+                                    .threads_on_cpu = w->binding->threads_on_cpu,
+                                    .work = 1};
     return 0;
 }
 
 static void contend_reset(struct worker *w)
 {
-    struct contest *contest = w->job->state;
+    struct job_state *state = w->job->state;
     struct contender *contender = w->state;
     contender->reads = contender->torn_reads = 0;
     atomic_store(contender->own_count, 0);
     if (w->index != 0)
         return;
-    contest->shared.count = contest->shared.count_again = 0;
-    atomic_store(&contest->shared.atomic_count, 0);
+    state->shared.count = state->shared.count_again = 0;
+    atomic_store(&state->shared.atomic_count, 0);
     uint64_t steps = contender->config->critical + contender->config->noncritical;
     if (steps > 0) {
         uint64_t start = clock_ns(), count = WORK_ALONE_STEPS / steps + 1;
         contender_work_alone(contender, count);
-        contest->work_ns = (double)(clock_ns() - start) / (double)count;
+        state->work_ns = (double)(clock_ns() - start) / (double)count;
     }
 }
 
@@ -90,8 +88,8 @@ static int contend_run(struct worker *w, struct error *err)
 
 static void contend_verify(const struct job *job, struct result *result)
 {
-    struct contest *contest = job->state;
-    uint64_t count = contest->shared.count + atomic_load(&contest->shared.atomic_count);
+    struct job_state *state = job->state;
+    uint64_t count = state->shared.count + atomic_load(&state->shared.atomic_count);
     uint64_t expected = 0, torn_reads = 0;
     for (unsigned i = 0; i < job->worker_count; i++) {
         const struct contender *contender = job->workers[i].state;
@@ -124,13 +122,13 @@ double contend_fairness(const double *rates, unsigned count)
 static void contend_report(const struct sample *sample, struct numbers *metrics)
 {
     const struct job *job = sample->job;
-    const struct contest *contest = job->state;
+    const struct job_state *state = job->state;
     /* With a deadline the times are equal and the counts differ; with a count, the reverse. */
     unsigned idle = 0;
     for (unsigned i = 0; i < job->worker_count; i++) {
         const struct worker *w = &job->workers[i];
         idle += w->start_ns >= w->deadline_ns;
-        contest->rates[i] = w->tally.ops ? (double)w->tally.ops / (double)w->elapsed_ns : 0;
+        state->rates[i] = w->tally.ops ? (double)w->tally.ops / (double)w->elapsed_ns : 0;
     }
     if (idle > 0)
         result_warn(job->result, "idle_threads",
@@ -139,9 +137,9 @@ static void contend_report(const struct sample *sample, struct numbers *metrics)
                     idle, job->worker_count);
     numbers_sample(metrics, &latency_ns, sample->thread_ns / (double)sample->tally.ops);
     numbers_sample(metrics, &ops_per_s, (double)sample->tally.ops / sample->wall_ns * 1e9);
-    numbers_sample(metrics, &fairness, contend_fairness(contest->rates, job->worker_count));
-    if (contest->work_ns > 0)
-        numbers_sample(metrics, &work_ns, contest->work_ns);
+    numbers_sample(metrics, &fairness, contend_fairness(state->rates, job->worker_count));
+    if (state->work_ns > 0)
+        numbers_sample(metrics, &work_ns, state->work_ns);
 }
 
 static int contend_finish(const struct job *job, struct result *result, struct error *err)
@@ -159,13 +157,13 @@ static void contend_detach(struct worker *w)
 static void contend_release(struct job *job)
 {
     const struct contend_config *config = job->config;
-    struct contest *contest = job->state;
-    if (!contest)
+    struct job_state *state = job->state;
+    if (!state)
         return;
-    contended_destroy(&contest->shared, config->mode);
-    free((void *)contest->own_counts);
-    free(contest->rates);
-    free(contest);
+    contended_destroy(&state->shared, config->mode);
+    free((void *)state->own_counts);
+    free(state->rates);
+    free(state);
 }
 
 const struct probe contend_probe = {

@@ -1,5 +1,5 @@
 /* Times a cache line's trips between two CPUs. */
-#include "probes/mem/bounce.h"
+#include "probes/mem/pairs.h"
 
 #include <stdlib.h>
 

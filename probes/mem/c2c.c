@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "probes/mem/bounce.h"
 #include "probes/mem/metrics.h"
 #include "probes/mem/pairs.h"
 #include "probes/mem/plan.h"

@@ -2,6 +2,7 @@
 #ifndef MB_PROBES_MEM_PAIRS_H
 #define MB_PROBES_MEM_PAIRS_H
 
+#include "harness/probe.h"
 #include "harness/usable.h"
 
 /* The nearest thing that two CPUs share. */
@@ -43,5 +44,11 @@ struct node_pairs node_pairs_choose(const struct topology *topology, const struc
 /* The --affinity, to be freed, that puts a thread on each core of the CPU node, up to `*threads`,
  * with its memory on the other node. Sets *threads to how many that was. */
 char *node_pair_affinity(const struct usable *usable, struct node_pair pair, unsigned *threads);
+
+/* The probe of core-to-core latency: two threads hand a cache line back and forth. */
+
+/* For two threads, of which the second is a load thread. It takes no config. latency_ns is one way.
+ */
+extern const struct probe bounce_probe;
 
 #endif

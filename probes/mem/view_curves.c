@@ -64,18 +64,18 @@ static const char *level_name(const struct result *level)
 
 static void print_sweep_chart(const struct terminal *terminal, struct result_run run)
 {
-    struct chart_point *points = alloc_zeroed(run.count, sizeof *points);
-    struct chart_band bands[MAX_BANDS];
+    struct text_chart_point *points = alloc_zeroed(run.count, sizeof *points);
+    struct text_chart_band bands[MAX_BANDS];
     struct text_chart chart = {points, 0, "ns", bands};
     for (size_t i = 0; i < run.count; i++) {
         const struct result *result = run.results[i];
-        struct chart_point point = {axis_value(result),
-                                    numbers_value(&result->metrics, "latency_ns")};
+        struct text_chart_point point = {axis_value(result),
+                                         numbers_value(&result->metrics, "latency_ns")};
         double size = numbers_value(&result->metrics, "size_bytes");
         if (point.x > 0 && point.y > 0)
             points[chart.count++] = point;
         else if (size > 0 && chart.band_count < MAX_BANDS)
-            bands[chart.band_count++] = (struct chart_band){level_name(result), size};
+            bands[chart.band_count++] = (struct text_chart_band){level_name(result), size};
     }
     text_chart_print(terminal, &chart);
     free(points);

@@ -9,10 +9,10 @@
 
 #include "base/file.h"
 
-struct access access_probe(void)
+struct perf_access access_probe(void)
 {
     struct event clock = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_TASK_CLOCK}};
-    struct access access = {.kernel_error = event_try(&clock)};
+    struct perf_access access = {.kernel_error = event_try(&clock)};
     if (access.kernel_error) {
         clock.scope = SCOPE_USER;
         access.error = event_try(&clock);

@@ -6,13 +6,13 @@
 
 #include "counters/event.h"
 
-struct access {
+struct perf_access {
     int error;        /* 0 if any counter opens, else the errno */
     int kernel_error; /* 0 if kernel mode may be counted too */
 };
 
 /* Found by opening a software event: the settings alone do not tell. */
-struct access access_probe(void);
+struct perf_access access_probe(void);
 /* 0 if whole CPUs, or a cgroup on them, may be counted; otherwise the errno. */
 int access_probe_target(struct event_target target);
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "result/fields.h"
 #include "result/number.h"
 
 enum counter_policy {
@@ -66,5 +67,12 @@ void counter_set_close(struct counter_set *set);
 void counter_set_start(struct counter_set *set, unsigned pass);
 /* Adds what was counted since the start. */
 void counter_set_stop(struct counter_set *set, struct counter_totals *into);
+
+/* What can be counted, as the JSON that mb events prints or shows. mb-events(1) gives its shape. */
+
+/* A family's tables, whatever this machine is. */
+int listing_of_family(const char *name, json_t **listing, struct error *err);
+/* What has been tried here and works. With `all`, also libpfm4's names for this CPU. */
+int listing_of_machine(bool all, json_t **listing, struct error *err);
 
 #endif

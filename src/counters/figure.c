@@ -19,9 +19,9 @@ struct sum {
     double samples, ops;
 };
 
-PRINTF_LIKE(1) static struct figure no_figure(const char *format, ...)
+PRINTF_LIKE(1) static struct counter_figure no_figure(const char *format, ...)
 {
-    struct figure figure = {.value = NAN, .per_op = NAN};
+    struct counter_figure figure = {.value = NAN, .per_op = NAN};
     va_list args;
     va_start(args, format);
     vsnprintf(figure.reason, sizeof(figure.reason), format, args);
@@ -29,7 +29,7 @@ PRINTF_LIKE(1) static struct figure no_figure(const char *format, ...)
     return figure;
 }
 
-static struct sum sum_of(struct evidence evidence, const struct group *group,
+static struct sum sum_of(struct evidence evidence, const struct event_group *group,
                          const struct event *event)
 {
     struct sum sum = {0};
@@ -44,8 +44,8 @@ static struct sum sum_of(struct evidence evidence, const struct group *group,
     return sum;
 }
 
-static const struct group *group_with(const struct counter_plan *plan,
-                                      const struct event_list *events)
+static const struct event_group *group_with(const struct counter_plan *plan,
+                                            const struct event_list *events)
 {
     for (size_t g = 0; g < plan->group_count; g++) {
         unsigned held = 0;
@@ -57,8 +57,8 @@ static const struct group *group_with(const struct counter_plan *plan,
     return NULL;
 }
 
-static const struct group *group_of(const struct counter_plan *plan, const struct event *event,
-                                    const struct event *beside)
+static const struct event_group *group_of(const struct counter_plan *plan,
+                                          const struct event *event, const struct event *beside)
 {
     struct event_list events = {{(struct event *)event, (struct event *)beside}, beside ? 2 : 1};
     return group_with(plan, &events);
@@ -77,8 +77,9 @@ static bool zero_is_false(const struct core *core, const struct event *event)
     return false;
 }
 
-static struct figure figure_in_group(struct evidence evidence, const struct group *group,
-                                     const struct event *event)
+static struct counter_figure figure_in_group(struct evidence evidence,
+                                             const struct event_group *group,
+                                             const struct event *event)
 {
     if (event->problem || !group)
         return no_figure("%s", event->problem ? event->problem : "the PMU has no room for it");
@@ -86,7 +87,7 @@ static struct figure figure_in_group(struct evidence evidence, const struct grou
     struct reading reading = sum.reading;
     if (reading.error) {
         char *reason = event_explain(reading.error);
-        struct figure figure =
+        struct counter_figure figure =
             no_figure("%s", group->kind == GROUP_SIMULATED ? "callgrind wrote no counts" : reason);
         free(reason);
         return figure;
@@ -103,7 +104,7 @@ static struct figure figure_in_group(struct evidence evidence, const struct grou
 
     double running = reading.enabled_ns > 0 ? reading.running_ns / reading.enabled_ns : 1;
     double count = reading.count / running;
-    return (struct figure){
+    return (struct counter_figure){
         .value = count / sum.samples,
         .per_op = sum.ops > 0 ? count / sum.ops : NAN,
         .running = running >= FULL_TIME ? 1 : running,
@@ -112,18 +113,18 @@ static struct figure figure_in_group(struct evidence evidence, const struct grou
     };
 }
 
-struct figure figure_of_event(struct evidence evidence, const struct event *event)
+struct counter_figure figure_of_event(struct evidence evidence, const struct event *event)
 {
     return figure_in_group(evidence, group_of(evidence.plan, event, NULL), event);
 }
 
-struct figure figure_of_software(struct evidence evidence, enum software which)
+struct counter_figure figure_of_software(struct evidence evidence, enum software which)
 {
     const struct counter_plan *plan = evidence.plan;
-    struct figure usage = figure_of_event(evidence, &plan->usage[which]);
+    struct counter_figure usage = figure_of_event(evidence, &plan->usage[which]);
     if (!usage.reason[0])
         return usage;
-    struct figure figure = figure_of_event(evidence, &plan->software[which]);
+    struct counter_figure figure = figure_of_event(evidence, &plan->software[which]);
     if (which == SOFTWARE_TASK_CLOCK)
         figure.scope = SCOPE_BOTH; /* the clock runs in the kernel, whatever was asked */
     return figure;
@@ -131,16 +132,16 @@ struct figure figure_of_software(struct evidence evidence, enum software which)
 
 /* For a formula that no group holds whole: the event as it would have counted in the first group's
  * samples, going by the cycles of both. */
-static struct figure figure_apart(struct evidence evidence, const struct core *core,
-                                  const struct event *event)
+static struct counter_figure figure_apart(struct evidence evidence, const struct core *core,
+                                          const struct event *event)
 {
     const struct event *cycles = core_cycles(core);
-    const struct group *group = cycles ? group_of(evidence.plan, event, cycles) : NULL;
+    const struct event_group *group = cycles ? group_of(evidence.plan, event, cycles) : NULL;
     if (!group)
         return figure_of_event(evidence, event);
-    struct figure figure = figure_in_group(evidence, group, event);
-    struct figure own = figure_in_group(evidence, group, cycles);
-    struct figure first = figure_of_event(evidence, cycles);
+    struct counter_figure figure = figure_in_group(evidence, group, event);
+    struct counter_figure own = figure_in_group(evidence, group, cycles);
+    struct counter_figure first = figure_of_event(evidence, cycles);
     if (figure.reason[0] || own.reason[0] || first.reason[0])
         return figure.reason[0] ? figure : own.reason[0] ? own : first;
     figure.value *= first.value / own.value;
@@ -148,26 +149,27 @@ static struct figure figure_apart(struct evidence evidence, const struct core *c
     return figure;
 }
 
-static struct figure figure_without_program(const struct core *core, int index)
+static struct counter_figure figure_without_program(const struct core *core, int index)
 {
     char *reason = core_why_not(core, index);
-    struct figure figure = no_figure("%s", reason);
+    struct counter_figure figure = no_figure("%s", reason);
     free(reason);
     return figure;
 }
 
-static struct figure figure_on_core(struct evidence evidence, const struct core *core, int index)
+static struct counter_figure figure_on_core(struct evidence evidence, const struct core *core,
+                                            int index)
 {
     const struct program *program = &core->programs[index];
     if (!program->step_count)
         return figure_without_program(core, index);
     struct event_list events = core_events_of(core, program);
-    const struct group *home = group_with(evidence.plan, &events);
-    struct figure whole = {.running = 1, .covered = 1, .derived = program->step_count > 1};
+    const struct event_group *home = group_with(evidence.plan, &events);
+    struct counter_figure whole = {.running = 1, .covered = 1, .derived = program->step_count > 1};
     double values[PROGRAM_EVENTS], per_op[PROGRAM_EVENTS];
     for (unsigned i = 0; i < events.count; i++) {
-        struct figure part = home ? figure_in_group(evidence, home, events.items[i])
-                                  : figure_apart(evidence, core, events.items[i]);
+        struct counter_figure part = home ? figure_in_group(evidence, home, events.items[i])
+                                          : figure_apart(evidence, core, events.items[i]);
         /* Fills are still a lower bound without the far ones, a rare event whose 0 is in doubt. */
         if (i > 0 && metric_is_count(&catalog[index].metric) &&
             (events.items[i]->traits & EVENT_RARE) && strcmp(part.reason, HELD_AT_ZERO) == 0) {
@@ -205,7 +207,7 @@ static double time_on_core(struct evidence evidence, int core)
 {
     double time = 0, samples = 0;
     for (size_t g = 0; g < evidence.plan->group_count; g++) {
-        const struct group *group = &evidence.plan->groups[g];
+        const struct event_group *group = &evidence.plan->groups[g];
         if (group->core != core)
             continue;
         struct sum sum = sum_of(evidence, group, group->events.items[0]);
@@ -216,13 +218,13 @@ static double time_on_core(struct evidence evidence, int core)
 }
 
 /* Counts add up over the kinds of core; ratios are weighted. */
-static struct figure combine(struct evidence evidence, const struct figure *parts,
-                             const double *weights, const bool *present)
+static struct counter_figure combine(struct evidence evidence, const struct counter_figure *parts,
+                                     const double *weights, const bool *present)
 {
     double times[MAX_CORE_KINDS] = {0}, all_time = 0, all_weight = 0;
     for (unsigned i = 0; i < evidence.plan->core_count; i++)
         all_time += times[i] = time_on_core(evidence, (int)i);
-    struct figure whole = {.running = 1, .covered = 1};
+    struct counter_figure whole = {.running = 1, .covered = 1};
     for (unsigned i = 0; i < evidence.plan->core_count; i++) {
         if (!present[i] || (times[i] == 0 && all_time > 0))
             continue;
@@ -249,12 +251,12 @@ static struct figure combine(struct evidence evidence, const struct figure *part
     return whole;
 }
 
-struct figure figure_of_catalog(struct evidence evidence, int index)
+struct counter_figure figure_of_catalog(struct evidence evidence, int index)
 {
     const struct counter_plan *plan = evidence.plan;
     if (plan->core_count == 1)
         return figure_on_core(evidence, plan->cores, index);
-    struct figure parts[MAX_CORE_KINDS] = {0};
+    struct counter_figure parts[MAX_CORE_KINDS] = {0};
     double cycles[MAX_CORE_KINDS] = {0};
     bool present[MAX_CORE_KINDS] = {0};
     for (unsigned i = 0; i < plan->core_count; i++) {
@@ -266,14 +268,14 @@ struct figure figure_of_catalog(struct evidence evidence, int index)
                    present);
 }
 
-struct figure figure_of_request(struct evidence evidence, const struct request *request)
+struct counter_figure figure_of_request(struct evidence evidence, const struct request *request)
 {
     if (request->software >= 0)
         return figure_of_software(evidence, request->software);
     if (request->elsewhere || evidence.plan->core_count == 1)
         return figure_of_event(evidence,
                                request->elsewhere ? request->elsewhere : request->on_core[0]);
-    struct figure parts[MAX_CORE_KINDS] = {0};
+    struct counter_figure parts[MAX_CORE_KINDS] = {0};
     bool present[MAX_CORE_KINDS] = {0};
     for (unsigned i = 0; i < evidence.plan->core_count; i++)
         if ((present[i] = request->on_core[i]))

@@ -11,7 +11,7 @@ struct evidence {
     size_t count;
 };
 
-struct figure {
+struct counter_figure {
     double value;   /* a count is the mean of a sample */
     double per_op;  /* of a count; NaN without operations */
     double running; /* the least share of its samples' time that any of its events was counted */
@@ -22,10 +22,10 @@ struct figure {
     char reason[384]; /* empty if there is a value */
 };
 
-struct figure figure_of_catalog(struct evidence evidence, int index);
-struct figure figure_of_software(struct evidence evidence, enum software which);
-struct figure figure_of_request(struct evidence evidence, const struct request *request);
+struct counter_figure figure_of_catalog(struct evidence evidence, int index);
+struct counter_figure figure_of_software(struct evidence evidence, enum software which);
+struct counter_figure figure_of_request(struct evidence evidence, const struct request *request);
 /* Of an event that takes no hardware counter. */
-struct figure figure_of_event(struct evidence evidence, const struct event *event);
+struct counter_figure figure_of_event(struct evidence evidence, const struct event *event);
 
 #endif

@@ -1,5 +1,5 @@
 /* Describes a plan: its counters with their formulas, its events, and what it has to do without. */
-#include "counters/listing.h"
+#include "counters/counters.h"
 
 #include <glob.h>
 #include <inttypes.h>

@@ -24,7 +24,7 @@ struct report {
     struct numbers *counters;
 };
 
-static struct figure figure_of(struct evidence evidence, struct subject subject)
+static struct counter_figure figure_of(struct evidence evidence, struct subject subject)
 {
     switch (subject.kind) {
     case OF_CATALOG:
@@ -39,7 +39,7 @@ static struct figure figure_of(struct evidence evidence, struct subject subject)
 }
 
 static struct number *set_number(const struct report *report, const struct metric *metric,
-                                 const struct figure *figure, double value)
+                                 const struct counter_figure *figure, double value)
 {
     struct number *number = numbers_set(report->counters, metric, value);
     double samples = report->basis.per_sample ? (double)report->evidence.count : 1;
@@ -68,14 +68,14 @@ static void add_samples(const struct report *report, struct subject subject, str
     struct evidence one = {report->evidence.plan, .count = 1};
     for (size_t i = 0; i < report->evidence.count; i++) {
         one.samples = &report->evidence.samples[i];
-        struct figure figure = figure_of(one, subject);
+        struct counter_figure figure = figure_of(one, subject);
         if (!figure.reason[0])
             number_add_sample(number, figure.value, report->basis.process_each ? (unsigned)i : 0);
     }
 }
 
 static void add_per_op(const struct report *report, const struct metric *count,
-                       struct figure figure)
+                       struct counter_figure figure)
 {
     char *name = alloc_printf("%s_per_%s", count->name, report->basis.op_name);
     struct metric metric = *count;
@@ -89,7 +89,7 @@ static void add_per_op(const struct report *report, const struct metric *count,
 
 static void add_counter(const struct report *report, struct subject subject)
 {
-    struct figure figure = figure_of(report->evidence, subject);
+    struct counter_figure figure = figure_of(report->evidence, subject);
     if (figure.reason[0]) {
         numbers_unavailable(report->counters, subject.metric, "%s", figure.reason);
         return;

@@ -66,11 +66,11 @@ struct core *plan_add_core(struct counter_plan *plan, const struct family *famil
     return core;
 }
 
-struct group *plan_add_group(struct counter_plan *plan, enum group_kind kind, int core)
+struct event_group *plan_add_group(struct counter_plan *plan, enum group_kind kind, int core)
 {
     APPEND(plan->groups, plan->group_count,
-           (struct group){kind, .core = core,
-                          .turn = core == NO_CORE ? 0 : plan->cores[core].turns++});
+           (struct event_group){kind, .core = core,
+                                .turn = core == NO_CORE ? 0 : plan->cores[core].turns++});
     return &plan->groups[plan->group_count - 1];
 }
 
@@ -160,7 +160,7 @@ static void add_whole_group(struct counter_plan *plan, enum group_kind kind, str
  * getrusage has the true figures for all of them but migrations. */
 static void add_software(struct counter_plan *plan)
 {
-    struct access access = plan->access;
+    struct perf_access access = plan->access;
     for (int i = 0; i < SOFTWARE_COUNT && access.kernel_error; i++) {
         struct event *event = &plan->software[i];
         event->scope = SCOPE_USER;

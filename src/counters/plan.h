@@ -44,7 +44,7 @@ enum group_kind {
     GROUP_SIMULATED,
 };
 
-struct group {
+struct event_group {
     enum group_kind kind;
     struct event_list events;
     int core; /* NO_CORE: it takes no hardware counter, and counts in every pass */
@@ -81,7 +81,7 @@ struct request {
 
 struct counter_plan {
     enum counter_policy policy;
-    struct access access;
+    struct perf_access access;
     bool in_guest;
     bool from_file; /* counts of a whole run, which perf has already scaled */
 
@@ -96,7 +96,7 @@ struct counter_plan {
     struct event **owned; /* the events of the requests */
     size_t owned_count;
 
-    struct group *groups;
+    struct event_group *groups;
     size_t group_count;
     unsigned reading_count;
 };
@@ -106,7 +106,7 @@ struct counter_plan {
 struct counter_plan *plan_empty(enum counter_policy policy);
 struct core *plan_add_core(struct counter_plan *plan, const struct family *family, const char *pmu,
                            uint32_t type);
-struct group *plan_add_group(struct counter_plan *plan, enum group_kind kind, int core);
+struct event_group *plan_add_group(struct counter_plan *plan, enum group_kind kind, int core);
 struct event *plan_own_event(struct counter_plan *plan, struct event event);
 /* Gives each group its readings, once all are there. */
 void plan_number_readings(struct counter_plan *plan);

@@ -76,7 +76,7 @@ static bool place(struct counter_plan *plan, int index, const struct event_list 
     struct event_list alone = {0};
     if (!absorb(core, &alone, events, requested))
         return false;
-    struct group *group = plan_add_group(plan, GROUP_PERF, index);
+    struct event_group *group = plan_add_group(plan, GROUP_PERF, index);
     group->events = alone;
     group->requested = requested;
     return true;
@@ -124,7 +124,7 @@ static bool blame_events_that_do_not_open(const struct event_list *events)
 }
 
 /* Changes what the next packing starts from, so that it does not make this group again. */
-static void learn_from_failure(struct core *core, const struct group *group, int error)
+static void learn_from_failure(struct core *core, const struct event_group *group, int error)
 {
     const struct event_list *events = &group->events;
     if (error != TRIAL_NEVER_RAN && blame_events_that_do_not_open(events))
@@ -146,7 +146,7 @@ static bool groups_pass_trial(struct counter_plan *plan, int index)
 {
     struct core *core = &plan->cores[index];
     for (size_t i = 0; i < plan->group_count; i++) {
-        const struct group *group = &plan->groups[i];
+        const struct event_group *group = &plan->groups[i];
         int error = group->core == index ? trial_run(&group->events, core->pmu) : 0;
         if (error) {
             learn_from_failure(core, group, error);

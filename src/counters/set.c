@@ -67,7 +67,7 @@ static bool spares_sleepers(const struct counter_plan *plan)
     return plan->in_guest && !asked;
 }
 
-static int open_member(struct member *member, const struct group *group, enum subject subject,
+static int open_member(struct member *member, const struct event_group *group, enum subject subject,
                        struct event_target target)
 {
     member->wanted = true;
@@ -93,7 +93,7 @@ static int open_set(const struct counter_plan *plan, enum subject subject,
     int last_error = 0;
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < plan->group_count; i++) {
-            const struct group *group = &plan->groups[i];
+            const struct event_group *group = &plan->groups[i];
             bool waits =
                 group->core != NO_CORE && group->turn < first_turn % plan->cores[group->core].turns;
             if (waits != round || !is_wanted(plan, group->kind, subject))
@@ -194,7 +194,7 @@ static void usage_counts(const struct rusage *usage, uint64_t *counts)
     counts[SOFTWARE_SWITCHES] = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
 }
 
-static int read_own_usage(const struct group *group, struct raw_reading *reading)
+static int read_own_usage(const struct event_group *group, struct raw_reading *reading)
 {
     if (group->events.count > SOFTWARE_MIGRATIONS &&
         !file_keyed_u64(&reading->counts[SOFTWARE_MIGRATIONS], MIGRATIONS_KEY, SCHEDULER_FILE))
@@ -217,7 +217,7 @@ void counter_totals_add_usage(struct counter_totals *totals, const struct rusage
     uint64_t counts[SOFTWARE_COUNT];
     usage_counts(usage, counts);
     for (size_t g = 0; g < totals->plan->group_count; g++) {
-        const struct group *group = &totals->plan->groups[g];
+        const struct event_group *group = &totals->plan->groups[g];
         for (unsigned i = 0; group->kind == GROUP_USAGE && i < SOFTWARE_MIGRATIONS; i++)
             reading_add(&totals->readings[group->first_reading + i],
                         (struct reading){(double)counts[i], .taken = true});
@@ -227,7 +227,7 @@ void counter_totals_add_usage(struct counter_totals *totals, const struct rusage
 void counter_totals_set_task_clock(struct counter_totals *totals, double busy_ns)
 {
     for (size_t g = 0; g < totals->plan->group_count; g++) {
-        const struct group *group = &totals->plan->groups[g];
+        const struct event_group *group = &totals->plan->groups[g];
         if (group->kind == GROUP_SOFTWARE)
             totals->readings[group->first_reading + SOFTWARE_TASK_CLOCK] =
                 (struct reading){busy_ns, .taken = true};
@@ -240,7 +240,7 @@ void counter_set_start(struct counter_set *set, unsigned pass)
 {
     const struct counter_plan *plan = set->plan;
     for (size_t i = 0; i < plan->group_count; i++) {
-        const struct group *group = &plan->groups[i];
+        const struct event_group *group = &plan->groups[i];
         struct member *member = &set->members[i];
         member->active = member->wanted && (group->core == NO_CORE || pass == ALL_PASSES ||
                                             pass % plan->cores[group->core].turns == group->turn);
@@ -257,7 +257,7 @@ void counter_set_start(struct counter_set *set, unsigned pass)
     }
 }
 
-static int read_change(const struct group *group, struct member *member)
+static int read_change(const struct event_group *group, struct member *member)
 {
     struct raw_reading now = {0};
     if (group->kind == GROUP_SIMULATED)
@@ -313,7 +313,7 @@ void counter_set_collect(struct counter_set *set, struct counter_totals *into)
         divide_time_among_cores(set);
 
     for (size_t i = 0; i < plan->group_count; i++) {
-        const struct group *group = &plan->groups[i];
+        const struct event_group *group = &plan->groups[i];
         struct member *member = &set->members[i];
         for (unsigned e = 0; member->active && e < group->events.count; e++)
             reading_add(&into->readings[group->first_reading + e],

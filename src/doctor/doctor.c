@@ -30,9 +30,9 @@ struct finding {
     char *message, *fix;
 };
 
-struct patient {
+struct system_facts {
     struct counter_plan *counters;
-    struct access access;
+    struct perf_access access;
     struct topology topology;
     struct opencl_device *devices;
     size_t device_count;
@@ -49,25 +49,25 @@ static struct finding found(enum status status, const char *fix, const char *for
     return finding;
 }
 
-static struct finding check_pmu(const struct patient *patient)
+static struct finding check_pmu(const struct system_facts *facts)
 {
-    const char *problem = counter_plan_pmu_problem(patient->counters);
-    if (patient->access.error)
+    const char *problem = counter_plan_pmu_problem(facts->counters);
+    if (facts->access.error)
         return found(NOTE, NULL, "not known until perf_event is allowed");
     if (problem)
         return found(WARNING, "qemu-system-x86_64 -cpu host,pmu=on ...   # on the host",
                      "%s. Until then: stall estimates, and --counters simulated", problem);
-    if (!counter_plan_sees_memory_stalls(patient->counters))
+    if (!counter_plan_sees_memory_stalls(facts->counters))
         return found(NOTE, "mb events   # says which counters it has",
                      "it counts, but not the slots lost to memory");
     return found(OK, NULL, "it counts, also the slots lost to memory");
 }
 
-static struct finding check_paranoid(const struct patient *patient)
+static struct finding check_paranoid(const struct system_facts *facts)
 {
     static const char fix[] = "sudo sysctl kernel.perf_event_paranoid=1";
     long level;
-    struct access access = patient->access;
+    struct perf_access access = facts->access;
     if (!access_paranoid(&level))
         return access.error ? found(WARNING, "grep PERF_EVENTS /boot/config-$(uname -r)",
                                     "this kernel has no perf_event; use one built with it")
@@ -82,21 +82,21 @@ static struct finding check_paranoid(const struct patient *patient)
                  level, level > 1 ? "may not" : "may");
 }
 
-static struct finding check_seccomp(const struct patient *patient)
+static struct finding check_seccomp(const struct system_facts *facts)
 {
-    int error = patient->access.error;
+    int error = facts->access.error;
     if ((error == EPERM || error == ENOSYS) && access_refusal(error).by == REFUSED_BY_SECCOMP)
         return found(WARNING, "docker run --cap-add PERFMON ...", "%s",
                      access_refusal(error).cause);
     return found(OK, NULL, "no filter stops perf_event_open");
 }
 
-static struct finding check_governor(const struct patient *patient)
+static struct finding check_governor(const struct system_facts *facts)
 {
     char governor[32], other[32] = "";
     size_t known = 0, slow = 0;
-    for (size_t i = 0; i < patient->topology.cpu_count; i++) {
-        const struct cpu_place *cpu = &patient->topology.cpus[i];
+    for (size_t i = 0; i < facts->topology.cpu_count; i++) {
+        const struct cpu_place *cpu = &facts->topology.cpus[i];
         if (!cpu->allowed ||
             !file_line(governor, sizeof(governor), CPUS "/cpu%u/cpufreq/scaling_governor", cpu->id))
             continue;
@@ -110,7 +110,7 @@ static struct finding check_governor(const struct patient *patient)
     return found(OK, NULL, known ? "performance" : "none: the host or the firmware sets the clock");
 }
 
-static struct finding check_turbo(const struct patient *patient)
+static struct finding check_turbo(const struct system_facts *facts)
 {
     static const char message[] = "on: the clock depends on heat and on the other cores";
     uint64_t value;
@@ -123,17 +123,17 @@ static struct finding check_turbo(const struct patient *patient)
     return found(OK, NULL, "not under this kernel's control");
 }
 
-static struct finding check_smt(const struct patient *patient)
+static struct finding check_smt(const struct system_facts *facts)
 {
     uint64_t active = 0;
     file_u64(&active, CPUS "/smt/active");
-    if (active || patient->topology.cpu_count > patient->topology.core_count)
+    if (active || facts->topology.cpu_count > facts->topology.core_count)
         return found(NOTE, "echo off | sudo tee " CPUS "/smt/control",
                      "on: work on a core's other thread slows the one measured");
     return found(OK, NULL, "off, or hidden by the hypervisor");
 }
 
-static struct finding check_huge_pages(const struct patient *patient)
+static struct finding check_huge_pages(const struct system_facts *facts)
 {
     char line[128];
     uint64_t pool = 0;
@@ -149,17 +149,17 @@ static struct finding check_huge_pages(const struct patient *patient)
                  strstr(line, "[always]") ? "always" : "madvise", (unsigned long long)pool);
 }
 
-static struct finding check_numa_balancing(const struct patient *patient)
+static struct finding check_numa_balancing(const struct system_facts *facts)
 {
     uint64_t on = 0;
     file_u64(&on, "/proc/sys/kernel/numa_balancing");
-    if (on && patient->topology.node_count > 1)
+    if (on && facts->topology.node_count > 1)
         return found(NOTE, "sudo sysctl kernel.numa_balancing=0",
                      "on: the kernel adds faults and moves pages during a run");
     return found(OK, NULL, on ? "on, but there is one node" : "off");
 }
 
-static struct finding check_clocksource(const struct patient *patient)
+static struct finding check_clocksource(const struct system_facts *facts)
 {
     char source[64] = "unknown";
     file_line(source, sizeof(source), CLOCKSOURCE "/current_clocksource");
@@ -171,7 +171,7 @@ static struct finding check_clocksource(const struct patient *patient)
 }
 
 /* The host takes time only from a CPU that wants to run, so one is kept busy meanwhile. */
-static struct finding check_steal_time(const struct patient *patient)
+static struct finding check_steal_time(const struct system_facts *facts)
 {
     struct noise noise;
     noise_begin(&noise);
@@ -190,10 +190,10 @@ static struct finding check_steal_time(const struct patient *patient)
     return found(OK, NULL, "under %.0f%% just now", 100 * STOLEN_SHARE);
 }
 
-static struct finding check_cpu_quota(const struct patient *patient)
+static struct finding check_cpu_quota(const struct system_facts *facts)
 {
     double quota = limits_cpu_quota();
-    size_t cpus = patient->topology.allowed_cpus;
+    size_t cpus = facts->topology.allowed_cpus;
     if (quota <= 0)
         return found(OK, NULL, "no cgroup limits the CPU time");
     if (quota >= (double)cpus)
@@ -203,13 +203,13 @@ static struct finding check_cpu_quota(const struct patient *patient)
                  cpus);
 }
 
-static struct finding check_load(const struct patient *patient)
+static struct finding check_load(const struct system_facts *facts)
 {
     char line[128];
     if (!file_line(line, sizeof(line), "/proc/loadavg"))
         return found(NOTE, NULL, "not known: /proc/loadavg cannot be read");
     double load = strtod(line, NULL);
-    size_t cpus = patient->topology.cpu_count;
+    size_t cpus = facts->topology.cpu_count;
     /* Some housekeeping runs on every machine, and more on a large one. */
     if (load > 0.5 + 0.05 * (double)cpus)
         return found(WARNING, "ps -eo pid,pcpu,comm --sort -pcpu | head   # then stop those",
@@ -218,7 +218,7 @@ static struct finding check_load(const struct patient *patient)
     return found(OK, NULL, "%.2f on %zu CPUs in the last minute", load, cpus);
 }
 
-static struct finding check_simulator(const struct patient *patient)
+static struct finding check_simulator(const struct system_facts *facts)
 {
     struct error err;
     if (simulation_check(SIMULATE_REGIONS, &err) < 0)
@@ -226,14 +226,14 @@ static struct finding check_simulator(const struct patient *patient)
     return found(OK, NULL, "valgrind is there for --counters simulated");
 }
 
-static struct finding check_opencl(const struct patient *patient)
+static struct finding check_opencl(const struct system_facts *facts)
 {
-    if (patient->device_count == 0)
+    if (facts->device_count == 0)
         return found(NOTE, NULL, "only mb join --device needs it, and %s",
-                     patient->no_devices.message);
+                     facts->no_devices.message);
     struct finding finding = found(OK, NULL, "for mb join --device:");
-    for (size_t i = 0; i < patient->device_count; i++) {
-        const struct opencl_device *device = &patient->devices[i];
+    for (size_t i = 0; i < facts->device_count; i++) {
+        const struct opencl_device *device = &facts->devices[i];
         char *before = finding.message;
         finding.message =
             alloc_printf("%s%s opencl:%zu is the %s %s, with %s%s", before, i ? ";" : "", i,
@@ -244,11 +244,11 @@ static struct finding check_opencl(const struct patient *patient)
     return finding;
 }
 
-static json_t *list_devices(const struct patient *patient)
+static json_t *list_devices(const struct system_facts *facts)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < patient->device_count; i++) {
-        const struct opencl_device *device = &patient->devices[i];
+    for (size_t i = 0; i < facts->device_count; i++) {
+        const struct opencl_device *device = &facts->devices[i];
         json_t *entry = json_object();
         fields_set_text(entry, "name", device->name);
         fields_set_text(entry, "type", device->type);
@@ -261,7 +261,7 @@ static json_t *list_devices(const struct patient *patient)
 
 static const struct {
     const char *name;
-    struct finding (*run)(const struct patient *);
+    struct finding (*run)(const struct system_facts *);
 } checks[] = {
     {"pmu", check_pmu},
     {"perf_event_paranoid", check_paranoid},
@@ -282,17 +282,17 @@ static const struct {
 int doctor_examine(json_t **diagnosis, struct error *err)
 {
     static const char *const statuses[] = {"ok", "note", "warning"};
-    struct patient patient = {.access = access_probe()};
-    if (counter_plan_new(COUNTERS_AUTO, NULL, &patient.counters, err) < 0 ||
-        topology_load(&patient.topology, err) < 0) {
-        counter_plan_free(patient.counters);
+    struct system_facts facts = {.access = access_probe()};
+    if (counter_plan_new(COUNTERS_AUTO, NULL, &facts.counters, err) < 0 ||
+        topology_load(&facts.topology, err) < 0) {
+        counter_plan_free(facts.counters);
         return -1;
     }
-    opencl_list_devices(&patient.devices, &patient.device_count, &patient.no_devices);
+    opencl_list_devices(&facts.devices, &facts.device_count, &facts.no_devices);
     json_t *rows = json_array();
     int warnings = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
-        struct finding finding = checks[i].run(&patient);
+        struct finding finding = checks[i].run(&facts);
         warnings += finding.status == WARNING;
         json_array_append_new(rows,
                               json_pack("{ss ss so so}", "name", checks[i].name, "status",
@@ -302,9 +302,9 @@ int doctor_examine(json_t **diagnosis, struct error *err)
         free(finding.fix);
     }
     *diagnosis = json_pack("{ss si so so}", "schema", "mb-doctor/1", "warnings", warnings, "checks",
-                           rows, "opencl_devices", list_devices(&patient));
-    free(patient.devices);
-    topology_free(&patient.topology);
-    counter_plan_free(patient.counters);
+                           rows, "opencl_devices", list_devices(&facts));
+    free(facts.devices);
+    topology_free(&facts.topology);
+    counter_plan_free(facts.counters);
     return 0;
 }

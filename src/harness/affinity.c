@@ -1,4 +1,4 @@
-#include "harness/affinity.h"
+#include "harness/placement.h"
 
 #include <stdlib.h>
 #include <string.h>

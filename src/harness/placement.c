@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "harness/affinity.h"
 
 #define UNPLACED UINT_MAX
 

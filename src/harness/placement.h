@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/units.h"
 #include "harness/spec.h"
 #include "machine/topology.h"
 
@@ -28,5 +29,21 @@ void placement_free(struct placement *placement);
 /* The threads that the options ask for: --threads, else as many as --affinity names, else the
  * fallback. */
 unsigned placement_thread_count(const struct run_options *options, unsigned fallback);
+
+/* Reads --affinity: THREADS:CPUS[:MEMNODES], entries joined by +. THREADS and MEMNODES are lists
+ * such as 0-3,6; CPUS is a list of cN, cN-M and nN, the CPUs of a node. */
+struct affinity_entry {
+    struct id_list threads, cpus, cpu_nodes, memory_nodes;
+};
+
+struct affinity {
+    struct affinity_entry *entries;
+    size_t count;
+    unsigned thread_count; /* one more than the highest thread named */
+};
+
+/* Free it after a failure too. */
+int affinity_parse(const char *text, struct affinity *affinity, struct error *err);
+void affinity_free(struct affinity *affinity);
 
 #endif

@@ -146,7 +146,7 @@ static void add_groups(struct counter_plan *plan, struct entries on_core, struct
 {
     for (size_t at = 0; at < on_core.count;) {
         size_t length = group_length(plan->cores, on_core.items + at, on_core.count - at);
-        struct group *group = plan_add_group(plan, GROUP_PERF, 0);
+        struct event_group *group = plan_add_group(plan, GROUP_PERF, 0);
         while (length--)
             event_list_add(&group->events, on_core.items[at++].event);
     }

@@ -1,5 +1,5 @@
 /* Checks and maps reserved huge pages. */
-#include "machine/hugetlb.h"
+#include "machine/region.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -11,7 +11,6 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "machine/hugetlb.h"
 #include "machine/limits.h"
 #include "machine/nodes.h"
 

@@ -1,11 +1,10 @@
-#include "machine/storage_output.h"
+#include "machine/storage_use.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "machine/storage_use.h"
 
 /* The usual case, which then costs no search of the machine's mounts. */
 static bool is_earlier_result(int fd)

@@ -23,4 +23,11 @@ char *storage_signature(int fd);
  * written. A file system answers reads of both with zeros, without asking the device. */
 uint64_t storage_unwritten_bytes(int fd, uint64_t start, uint64_t end);
 
+/* Keeps output files off disk images. An earlier result or log is replaced as any output is, but
+ * none looks like an image: that is a slip such as "-o disk.img". */
+
+/* Why what is at this path must not be replaced, such as "it holds a file system (ext4)", for the
+ * caller to free; or NULL. */
+char *storage_why_protected(const char *path);
+
 #endif

@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "counters/memory_traffic.h"
 #include "counters/set.h"
-#include "process/target_time.h"
+#include "process/target.h"
 #include "result/json.h"
 
 /* Times and peak memory vanish with the target, so they are read during the run too: at most this

@@ -1,5 +1,5 @@
 /* Sums CPU time over /proc/stat, a cgroup's account or a tree of processes. */
-#include "process/target_time.h"
+#include "process/target.h"
 
 #include <math.h>
 #include <signal.h>

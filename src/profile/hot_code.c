@@ -8,9 +8,9 @@
 #include "profile/hot/sites.h"
 
 enum {
-    SIGHTINGS_AN_ACCESS = 2048,
-    SIGHTINGS_IN_ALL = 1 << 19,
-    SIGHTINGS_AT_LEAST = 16,
+    ADDRESSES_PER_ACCESS = 2048,
+    ADDRESSES_IN_ALL = 1 << 19,
+    ADDRESSES_AT_LEAST = 16,
     /* Decoding must keep up with the samples of a program that is never twice in one place. */
     DECODED_AT_ONCE = 100000,
     DECODED_A_SAMPLE = 100,
@@ -44,7 +44,7 @@ void hot_code_free(struct hot_code *hot)
             for (size_t way = 0; way < FORMULA_COUNT; way++)
                 formula_free(&hot->sites[i].views[view].formulas[way]);
     for (size_t i = 0; i < hot->access_count; i++)
-        free(hot->accesses[i].sightings);
+        free(hot->accesses[i].addresses);
     free(hot->sites);
     free(hot->accesses);
     free(hot->loops);
@@ -59,7 +59,7 @@ void hot_code_free(struct hot_code *hot)
 
 static location_id location_of(struct hot_code *hot, const struct listing *listing, int at)
 {
-    return symbols_intern(hot->symbols, (struct module *)listing->module,
+    return symbols_intern(hot->symbols, (struct code_module *)listing->module,
                           listing->items[at].address);
 }
 
@@ -251,18 +251,19 @@ static struct trail *trail_for(struct trail *trails, size_t count, uint64_t key)
     return trail;
 }
 
-/* A reservoir: every sighting so far is equally likely to be among those kept. */
-static void keep_sighting(struct hot_code *hot, struct access *access, struct sighting sighting)
+/* A reservoir: every address sample so far is equally likely to be among those kept. */
+static void keep_address_sample(struct hot_code *hot, struct access *access,
+                                struct address_sample address_sample)
 {
-    size_t room = hot->sighting_count < SIGHTINGS_IN_ALL ? SIGHTINGS_AN_ACCESS : SIGHTINGS_AT_LEAST;
-    if (access->sighting_count < room) {
-        APPEND(access->sightings, access->sighting_count, sighting);
-        hot->sighting_count++;
+    size_t room = hot->address_count < ADDRESSES_IN_ALL ? ADDRESSES_PER_ACCESS : ADDRESSES_AT_LEAST;
+    if (access->address_count < room) {
+        APPEND(access->addresses, access->address_count, address_sample);
+        hot->address_count++;
         return;
     }
     uint64_t place = rng_below(&hot->rng, access->seen - access->on_stack);
-    if (place < access->sighting_count)
-        access->sightings[place] = sighting;
+    if (place < access->address_count)
+        access->addresses[place] = address_sample;
 }
 
 static bool is_power_of_two(uint64_t count)
@@ -368,9 +369,9 @@ static void observe(struct hot_code *hot, struct view *view, const struct user_s
     if (read_late && is_echo(hot, trail, address))
         return;
     uint32_t gap = trail->samples ? (uint32_t)excess(thread_samples, trail->samples) : 0;
-    keep_sighting(
+    keep_address_sample(
         hot, access,
-        (struct sighting){address, (int64_t)(address - trail->address), space->serial, gap});
+        (struct address_sample){address, (int64_t)(address - trail->address), space->serial, gap});
     trail->address = address;
     trail->samples = thread_samples;
 }

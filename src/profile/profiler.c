@@ -46,7 +46,7 @@ struct profiler *profiler_new(unsigned hz, const struct target *target, struct e
     if (!symbols)
         return NULL;
     struct profiler *profiler = alloc_zeroed(1, sizeof(*profiler));
-    struct access access = access_probe();
+    struct perf_access access = access_probe();
     uint64_t period_ns = NS_PER_S / hz;
     profiler->target = target;
     profiler->profile = (struct profile){symbols, hot_code_new(symbols, period_ns)};

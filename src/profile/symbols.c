@@ -62,7 +62,7 @@ void symbols_exit(struct symbols *symbols, pid_t pid)
     spaces_clear(&symbols->spaces, space);
 }
 
-location_id symbols_intern(struct symbols *symbols, struct module *module, uint64_t address)
+location_id symbols_intern(struct symbols *symbols, struct code_module *module, uint64_t address)
 {
     uint32_t *position = index_at(&symbols->location_index, module->number, address);
     if (*position == INDEX_NONE) {
@@ -85,7 +85,7 @@ static const char *keep(struct symbols *symbols, char *text)
     return kept;
 }
 
-static struct source_frame generated_frame(struct symbols *symbols, struct module *module,
+static struct source_frame generated_frame(struct symbols *symbols, struct code_module *module,
                                            uint64_t address)
 {
     const struct jit_function *function = perf_map_find(module->jit, address);
@@ -97,7 +97,7 @@ static struct source_frame generated_frame(struct symbols *symbols, struct modul
 }
 
 /* A function without a symbol is named by where it starts, so that its samples stay together. */
-static const char *stand_in(struct symbols *symbols, struct module *module, uint64_t address,
+static const char *stand_in(struct symbols *symbols, struct code_module *module, uint64_t address,
                             bool readable)
 {
     const char *path = module->image.path, *slash = strrchr(path, '/');
@@ -109,7 +109,7 @@ static const char *stand_in(struct symbols *symbols, struct module *module, uint
     return keep(symbols, alloc_printf("[%s]", slash + 1));
 }
 
-static size_t file_frames(struct symbols *symbols, struct module *module, uint64_t address,
+static size_t file_frames(struct symbols *symbols, struct code_module *module, uint64_t address,
                           struct source_frame frames[LINES_MAX_FRAMES])
 {
     struct image *image = &module->image;
@@ -143,7 +143,7 @@ static size_t file_frames(struct symbols *symbols, struct module *module, uint64
 const struct location *symbols_locate(struct symbols *symbols, location_id id)
 {
     struct code_location *location = &symbols->locations[id];
-    struct module *module = location->module;
+    struct code_module *module = location->module;
     if (!location->source) {
         struct source_frame frames[LINES_MAX_FRAMES];
         size_t count = 1;
@@ -181,7 +181,7 @@ const struct source_frame *symbols_own_frame(struct symbols *symbols, const loca
     return (*location)->frames;
 }
 
-static char *note_on(const struct module *module)
+static char *note_on(const struct code_module *module)
 {
     const char *path = module->image.path;
     if (module->jit)
@@ -211,7 +211,7 @@ const char *const *symbols_notes(struct symbols *symbols, size_t *count)
     symbols->notes = NULL;
     symbols->note_count = 0;
     for (size_t i = 0; i < symbols->spaces.module_count; i++) {
-        const struct module *module = symbols->spaces.modules[i];
+        const struct code_module *module = symbols->spaces.modules[i];
         const char *note = module->ran ? keep(symbols, note_on(module)) : NULL;
         for (size_t j = 0; note && j < symbols->note_count; j++)
             if (symbols->notes[j] == note)

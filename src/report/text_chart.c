@@ -26,7 +26,7 @@ static double y_in_column(const struct text_chart *chart, unsigned column)
     size_t i = 1;
     while (i + 1 < chart->count && column_of(chart, chart->points[i].x) < column)
         i++;
-    struct chart_point left = chart->points[i - 1], right = chart->points[i];
+    struct text_chart_point left = chart->points[i - 1], right = chart->points[i];
     double from = column_of(chart, left.x), width = column_of(chart, right.x) - from;
     return width > 0 ? left.y * pow(right.y / left.y, (column - from) / width) : right.y;
 }

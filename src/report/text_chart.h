@@ -4,21 +4,21 @@
 
 #include "report/terminal.h"
 
-struct chart_point {
+struct text_chart_point {
     double x, y;
 };
 
 /* A name under the range of x that ends at `until`. */
-struct chart_band {
+struct text_chart_band {
     const char *name;
     double until;
 };
 
 struct text_chart {
-    const struct chart_point *points; /* sizes in bytes, rising; every y above 0 */
+    const struct text_chart_point *points; /* sizes in bytes, rising; every y above 0 */
     size_t count;
     const char *unit; /* of y */
-    const struct chart_band *bands;
+    const struct text_chart_band *bands;
     size_t band_count;
 };
 

@@ -33,18 +33,18 @@ struct engine_settings {
     bool depth_varies; /* so the engine must be able to queue, even if `depth` is 1 */
 };
 
-enum operation {
+enum io_operation {
     OP_READ,
     OP_WRITE,
     OP_FLUSH, /* the fsync or fdatasync that follows a write, in the same request */
 };
 
 /* One I/O, on its way to an engine and back. */
-struct request {
+struct io_request {
     uint64_t offset;
     uint32_t bytes;
     uint32_t target;
-    enum operation operation;
+    enum io_operation operation;
     int32_t outcome; /* the bytes moved, or -errno */
     char *buffer;
     /* Latency counts from due_ns, which is issued_ns unless a schedule says otherwise. */
@@ -58,8 +58,8 @@ struct queue {
     unsigned depth;
     const int *fds; /* one for each target */
     unsigned fd_count;
-    struct request *requests; /* `depth` of them */
-    void *buffers;            /* the memory of all their buffers; NULL if it may not be locked */
+    struct io_request *requests; /* `depth` of them */
+    void *buffers;               /* the memory of all their buffers; NULL if it may not be locked */
     size_t buffer_bytes;
 
     void *state;       /* the engine's own */
@@ -73,9 +73,9 @@ struct engine {
     void (*close)(struct queue *);
     /* Submits the first `count` of `batch`, waits up to `wait_ns` for a request to come back, and
      * puts all that have into `batch`. Returns how many, or -errno if the engine itself failed. */
-    int (*exchange)(struct queue *, struct request **batch, unsigned count, uint64_t wait_ns);
+    int (*exchange)(struct queue *, struct io_request **batch, unsigned count, uint64_t wait_ns);
     /* Only where the engine has no queue: does one request, and gives its outcome. */
-    int32_t (*perform)(const struct queue *, const struct request *);
+    int32_t (*perform)(const struct queue *, const struct io_request *);
 };
 
 extern const struct engine sync_engine, libaio_engine, uring_engine, null_engine;

@@ -41,7 +41,7 @@ static void libaio_close(struct queue *queue)
     free(aio);
 }
 
-static struct iocb *prepare(const struct queue *queue, struct request *request)
+static struct iocb *prepare(const struct queue *queue, struct io_request *request)
 {
     const struct aio_queue *aio = queue->state;
     struct iocb *block = &aio->blocks[request - queue->requests];
@@ -60,7 +60,7 @@ static struct iocb *prepare(const struct queue *queue, struct request *request)
     return block;
 }
 
-static int libaio_exchange(struct queue *queue, struct request **batch, unsigned count,
+static int libaio_exchange(struct queue *queue, struct io_request **batch, unsigned count,
                            uint64_t wait_ns)
 {
     struct aio_queue *aio = queue->state;

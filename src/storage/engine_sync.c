@@ -5,7 +5,7 @@
 
 #include "storage/engine.h"
 
-static ssize_t call_kernel(const struct queue *queue, const struct request *request)
+static ssize_t call_kernel(const struct queue *queue, const struct io_request *request)
 {
     int fd = queue->fds[request->target];
     off_t offset = (off_t)request->offset;
@@ -19,18 +19,18 @@ static ssize_t call_kernel(const struct queue *queue, const struct request *requ
     return pwrite(fd, request->buffer, request->bytes, offset);
 }
 
-static int32_t sync_perform(const struct queue *queue, const struct request *request)
+static int32_t sync_perform(const struct queue *queue, const struct io_request *request)
 {
     ssize_t moved = call_kernel(queue, request);
     return moved < 0 ? -errno : (int32_t)moved;
 }
 
-static int32_t null_perform(const struct queue *queue, const struct request *request)
+static int32_t null_perform(const struct queue *queue, const struct io_request *request)
 {
     return (int32_t)request->bytes;
 }
 
-static int sync_exchange(struct queue *queue, struct request **batch, unsigned count,
+static int sync_exchange(struct queue *queue, struct io_request **batch, unsigned count,
                          uint64_t wait_ns)
 {
     for (unsigned i = 0; i < count; i++)
@@ -38,7 +38,7 @@ static int sync_exchange(struct queue *queue, struct request **batch, unsigned c
     return (int)count;
 }
 
-static int null_exchange(struct queue *queue, struct request **batch, unsigned count,
+static int null_exchange(struct queue *queue, struct io_request **batch, unsigned count,
                          uint64_t wait_ns)
 {
     for (unsigned i = 0; i < count; i++)

@@ -101,7 +101,8 @@ static void uring_close(struct queue *queue)
     free(uring);
 }
 
-static void prepare(const struct queue *queue, struct io_uring_sqe *entry, struct request *request)
+static void prepare(const struct queue *queue, struct io_uring_sqe *entry,
+                    struct io_request *request)
 {
     static const int opcodes[2][2] = {
         [OP_READ] = {IORING_OP_READ, IORING_OP_READ_FIXED},
@@ -145,7 +146,7 @@ static int submit_and_wait(struct io_uring *ring, uint64_t wait_ns)
     return status < 0 ? -errno : 0;
 }
 
-static int uring_exchange(struct queue *queue, struct request **batch, unsigned count,
+static int uring_exchange(struct queue *queue, struct io_request **batch, unsigned count,
                           uint64_t wait_ns)
 {
     struct io_uring *ring = &((struct uring_queue *)queue->state)->ring;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "machine/cpu.h"
-#include "probes/groupby/contest.h"
+#include "probes/groupby/kernel_set.h"
 #include "probes/groupby/tuned.h"
 
 #define MOST_ROWS 300000
@@ -64,13 +64,13 @@ static struct summary group_by_sorting(uint64_t rows)
     return (struct summary){rows, groups, checksum_of_rows(keys, rows)};
 }
 
-static void run_contest(struct contest *contest, struct groupby_settings settings, unsigned threads,
+static void run_contest(struct kernel_set *set, struct groupby_settings settings, unsigned threads,
                         struct summary summary)
 {
     struct error err;
     struct run_options options = {.threads = threads, .repeat = 1, .pages = PAGES_4K};
-    contest_init(contest, &settings, &options, summary, keys);
-    assert_ok(contest_run(contest, &bench, &err), &err);
+    kernel_set_init(set, &settings, &options, summary, keys);
+    assert_ok(kernel_set_run(set, &bench, &err), &err);
 }
 
 /* The variant after the last kernel is tuned in plain C. */
@@ -81,16 +81,16 @@ static void assert_kernels_match_a_sort(uint64_t rows, unsigned threads, uint64_
         struct groupby_settings settings = {.partitions = partitions,
                                             .portable = variant == GROUPBY_KERNELS};
         settings.kernels[settings.portable ? GROUPBY_TUNED : variant] = true;
-        struct contest contest;
-        run_contest(&contest, settings, threads, summary);
-        struct group_list *answer = &contest.workspace.answer;
+        struct kernel_set set;
+        run_contest(&set, settings, threads, summary);
+        struct group_list *answer = &set.workspace.answer;
         qsort(answer->groups, summary.groups, sizeof *answer->groups, compare_keys);
-        if (answer->count != summary.groups || !result_ok(contest.specs[0].result) ||
+        if (answer->count != summary.groups || !result_ok(set.specs[0].result) ||
             memcmp(answer->groups, expected, summary.groups * sizeof *expected) != 0)
             fail_msg("%s is wrong on %lu rows, %lu groups, %u threads, %lu partitions",
-                     contest.specs[0].name, rows, summary.groups, threads, partitions);
-        bench_discard(&bench, &contest.specs[0]);
-        contest_free(&contest);
+                     set.specs[0].name, rows, summary.groups, threads, partitions);
+        bench_discard(&bench, &set.specs[0]);
+        kernel_set_free(&set);
     }
 }
 
@@ -166,14 +166,14 @@ static void a_wrong_answer_fails_the_check(void **state)
     const struct summary wrong[] = {
         {1000, 99, right.checksum}, {1000, 101, right.checksum}, {1000, 100, right.checksum + 1}};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
-        struct contest contest;
-        run_contest(&contest, (struct groupby_settings){.kernels = {true, true, true, true}}, 1,
+        struct kernel_set set;
+        run_contest(&set, (struct groupby_settings){.kernels = {true, true, true, true}}, 1,
                     wrong[i]);
         for (size_t k = 0; k < GROUPBY_KERNELS; k++)
-            assert_contains(fields_text(contest.specs[k].result->check, "message", ""),
+            assert_contains(fields_text(set.specs[k].result->check, "message", ""),
                             "but the input has");
-        assert_false(contest.workspace.answer_checked);
-        contest_free(&contest);
+        assert_false(set.workspace.answer_checked);
+        kernel_set_free(&set);
     }
 }
 
@@ -243,25 +243,25 @@ static void the_hash_spreads_keys_at_any_stride(void **state)
         assert_spreads_keys(versions[v]);
 }
 
-static struct outlook outlook_on(struct key_shape shape)
+static struct key_stats key_stats_of(struct key_shape shape)
 {
     struct scratch scratch = {0};
     keys_generate(&shape, keys);
-    struct outlook outlook = tuned_sample(&scratch, keys, shape.rows, 1);
+    struct key_stats stats = tuned_sample(&scratch, keys, shape.rows, 1);
     scratch_reset(&scratch);
-    return outlook;
+    return stats;
 }
 
 static void the_sample_tells_few_groups_from_many(void **state)
 {
-    struct outlook few = outlook_on((struct key_shape){.rows = MOST_ROWS, .groups = 100});
+    struct key_stats few = key_stats_of((struct key_shape){.rows = MOST_ROWS, .groups = 100});
     assert_int_equal(few.groups, 100);
     assert_in_range(few.hot.keys, 95, 100);
-    struct outlook many = outlook_on((struct key_shape){.rows = MOST_ROWS, .groups = 50000});
+    struct key_stats many = key_stats_of((struct key_shape){.rows = MOST_ROWS, .groups = 50000});
     assert_in_range(many.groups, 30000, 80000);
     assert_int_equal(many.hot.keys, 0);
-    struct outlook skewed =
-        outlook_on((struct key_shape){MOST_ROWS, 50000, DISTRIBUTION_ZIPF, .exponent = 1});
+    struct key_stats skewed =
+        key_stats_of((struct key_shape){MOST_ROWS, 50000, DISTRIBUTION_ZIPF, .exponent = 1});
     assert_in_range(skewed.hot.keys, 50, 500);
 }
 

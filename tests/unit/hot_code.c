@@ -283,7 +283,7 @@ static void memory_does_not_grow_with_samples(void **state)
 {
     for (int round = 0; round < 20; round++)
         SAMPLE(after_lookup, HEAP, index_in(GIB));
-    assert_in_range(hot->sighting_count, 1000, 2048);
+    assert_in_range(hot->address_count, 1000, 2048);
     expect(HOT_MEMORY_LATENCY, true);
 }
 

@@ -2,8 +2,8 @@
  * sorting and searching finds. */
 #include "tests/unit/unit.h"
 
+#include "probes/join/load.h"
 #include "probes/join/probe.h"
-#include "probes/join/reference.h"
 
 #include "harness/runner.h"
 
@@ -108,7 +108,7 @@ static bool kernel_is_right(struct bench *bench, struct join_config config, unsi
     return right;
 }
 
-static struct join_config configure(struct query *query, const struct kernel *kernel,
+static struct join_config configure(struct query *query, const struct join_routines *kernel,
                                     unsigned threads)
 {
     /* A cache this small makes many partitions of a small table, with buffers that fill. */
@@ -117,7 +117,8 @@ static struct join_config configure(struct query *query, const struct kernel *ke
 
 static void every_kernel_and_thread_count_equals_a_sort(void **state)
 {
-    const struct kernel *const kernels[] = {&naive_join, &radix_join, &tuned_join, &tuned_join};
+    const struct join_routines *const kernels[] = {&naive_join, &radix_join, &tuned_join,
+                                                   &tuned_join};
     unsigned kinds_seen[INDEX_DENSE + 1] = {0}, partitioned = 0;
     for (unsigned trial = 0; trial < TRIALS; trial++) {
         struct query query;

@@ -5,7 +5,7 @@
 #include "monitor/replay/gob.h"
 #include "monitor/replay/recording.h"
 
-struct decoder {
+struct recording_decoder {
     size_t state_bytes; /* zeroed before `start`, and released even if that fails */
     int (*start)(void *state, struct input *input, struct recording_facts *facts,
                  struct error *err);
@@ -15,8 +15,8 @@ struct decoder {
     void (*release)(void *state);
 };
 
-extern const struct decoder decoder_lines; /* mb's own */
-extern const struct decoder decoder_pgr;   /* PerfMonger's */
+extern const struct recording_decoder decoder_lines; /* mb's own */
+extern const struct recording_decoder decoder_pgr;   /* PerfMonger's */
 
 /* The StatRecords of a PerfMonger file. Zero it, and set `gob`. */
 struct pgr_records {

@@ -153,4 +153,4 @@ static void release(void *context)
     json_decref(state->beneath);
 }
 
-const struct decoder decoder_lines = {sizeof(struct lines_state), start, next, release};
+const struct recording_decoder decoder_lines = {sizeof(struct lines_state), start, next, release};

@@ -147,4 +147,4 @@ static void release(void *context)
     json_decref(state->beneath);
 }
 
-const struct decoder decoder_pgr = {sizeof(struct pgr_state), start, next, release};
+const struct recording_decoder decoder_pgr = {sizeof(struct pgr_state), start, next, release};

@@ -12,7 +12,7 @@
 struct recording {
     char *name;
     struct input input;
-    const struct decoder *decoder;
+    const struct recording_decoder *decoder;
     void *state;
     struct recording_facts facts;
     struct snapshot snapshots[2];

@@ -26,7 +26,7 @@ struct unwind_rule {
 };
 
 struct code_location {
-    struct module *module;
+    struct code_module *module;
     uint64_t address;
     struct unwind_rule rule;
     struct location *source; /* NULL until it is asked for */
@@ -46,6 +46,6 @@ struct symbols {
 };
 
 /* It may move `locations`. */
-location_id symbols_intern(struct symbols *symbols, struct module *module, uint64_t address);
+location_id symbols_intern(struct symbols *symbols, struct code_module *module, uint64_t address);
 
 #endif

@@ -14,9 +14,9 @@
 
 #define DELETED " (deleted)"
 
-static struct module *add_module(struct spaces *spaces, const char *path)
+static struct code_module *add_module(struct spaces *spaces, const char *path)
 {
-    struct module *module = alloc_zeroed(1, sizeof(*module));
+    struct code_module *module = alloc_zeroed(1, sizeof(*module));
     module->number = (uint32_t)spaces->module_count;
     module->image = (struct image){
         .path = string_pool_add(spaces->strings, path), .file.fd = -1, .debug.fd = -1};
@@ -124,15 +124,15 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            !memcmp(&a->st_mtim, &b->st_mtim, sizeof(a->st_mtim));
 }
 
-static struct module *file_module(struct spaces *spaces, const struct space *space,
-                                  const struct code_mapping *mapping)
+static struct code_module *file_module(struct spaces *spaces, const struct space *space,
+                                       const struct code_mapping *mapping)
 {
     struct elf_file file;
     bool opened = open_mapped_file(space, mapping, &file);
     char *path = text_valid_utf8(mapping->path);
     if (text_ends_with(path, DELETED))
         path[strlen(path) - strlen(DELETED)] = '\0';
-    struct module *module = NULL;
+    struct code_module *module = NULL;
     for (uint32_t nth = 0; !module; nth++) {
         uint32_t *position = index_at(&spaces->modules_by_inode, nth, mapping->inode);
         if (*position == INDEX_NONE) {
@@ -144,7 +144,7 @@ static struct module *file_module(struct spaces *spaces, const struct space *spa
                                         "was removed or replaced, or only root may read it.";
             break;
         }
-        struct module *known = spaces->modules[*position];
+        struct code_module *known = spaces->modules[*position];
         if (opened ? is_same_file(&file.status, &known->image.file.status)
                    : !strcmp(path, known->image.path)) {
             module = known;
@@ -156,8 +156,8 @@ static struct module *file_module(struct spaces *spaces, const struct space *spa
     return module;
 }
 
-static struct module *module_for(struct spaces *spaces, struct space *space,
-                                 const struct code_mapping *mapping)
+static struct code_module *module_for(struct spaces *spaces, struct space *space,
+                                      const struct code_mapping *mapping)
 {
     const char *path = mapping->path;
     if (!strcmp(path, "[vdso]"))
@@ -167,7 +167,7 @@ static struct module *module_for(struct spaces *spaces, struct space *space,
     if (path[0] == '/' && !text_starts_with(path, "//anon") &&
         !text_starts_with(path, "/dev/zero") && !text_starts_with(path, "/anon_hugepage") &&
         !text_starts_with(path, "/SYSV")) {
-        struct module *module = file_module(spaces, space, mapping);
+        struct code_module *module = file_module(spaces, space, mapping);
         /* A memfd holds either a whole program or a JIT's code. */
         if (!text_starts_with(path, "/memfd:") || image_ready(&module->image))
             return module;

@@ -8,7 +8,7 @@
 #include "profile/symbols.h"
 
 /* A file, the vDSO, the generated code of one process, or the home of all unmapped addresses. */
-struct module {
+struct code_module {
     uint32_t number;
     struct image image;
     struct perf_map *jit; /* only for generated code */
@@ -20,7 +20,7 @@ struct module {
 struct mapped_code {
     struct extent extent;
     uint64_t offset;
-    struct module *module;
+    struct code_module *module;
     bool placed;
     uint64_t bias; /* an address in the process less the same address in the module */
 };
@@ -30,15 +30,15 @@ struct space {
     uint32_t serial; /* new after each fork and exec, unlike the process ID */
     struct mapped_code *code;
     size_t code_count;
-    struct module *jit;
+    struct code_module *jit;
 };
 
 struct spaces {
     struct string_pool *strings;
-    struct module **modules;
+    struct code_module **modules;
     size_t module_count;
     struct index modules_by_inode, by_pid;
-    struct module *unknown, *vdso;
+    struct code_module *unknown, *vdso;
     struct space **items;
     size_t count;
     uint32_t serials;

@@ -7,14 +7,14 @@
 #include "base/arithmetic.h"
 
 enum {
-    ENOUGH_PAIRS = 6,  /* of sightings on one line, to estimate the number of lines */
-    ENOUGH_STEPS = 10, /* from one sighting to the next, to judge their direction or size */
+    ENOUGH_PAIRS = 6,  /* of address samples on one line, to estimate the number of lines */
+    ENOUGH_STEPS = 10, /* from one address sample to the next, to judge their direction or size */
     WIDEST_GAP = 8,
 };
 
 static int by_process_and_address(const void *left, const void *right)
 {
-    const struct sighting *a = left, *b = right;
+    const struct address_sample *a = left, *b = right;
     if (a->process != b->process)
         return a->process < b->process ? -1 : 1;
     return (a->address > b->address) - (a->address < b->address);
@@ -33,16 +33,16 @@ static double quantile(double *values, size_t count, double share)
 }
 
 /* Addresses of different processes cannot be compared. */
-static struct sighting *largest_process(struct sighting *sightings, size_t *count)
+static struct address_sample *largest_process(struct address_sample *addresses, size_t *count)
 {
-    struct sighting *best = sightings;
+    struct address_sample *best = addresses;
     size_t total = *count;
     *count = 0;
     for (size_t first = 0, end = 0; first < total; first = end) {
-        while (end < total && sightings[end].process == sightings[first].process)
+        while (end < total && addresses[end].process == addresses[first].process)
             end++;
         if (end - first > *count) {
-            best = sightings + first;
+            best = addresses + first;
             *count = end - first;
         }
     }
@@ -50,11 +50,11 @@ static struct sighting *largest_process(struct sighting *sightings, size_t *coun
 }
 
 /* The sum of the distances between neighbours, less those far above the usual, which are holes. */
-static uint64_t extent_of(const struct sighting *sightings, size_t count, double *scratch)
+static uint64_t extent_of(const struct address_sample *addresses, size_t count, double *scratch)
 {
     size_t gaps = 0;
     for (size_t i = 1; i < count; i++) {
-        uint64_t lines = sightings[i].address / LINE_BYTES - sightings[i - 1].address / LINE_BYTES;
+        uint64_t lines = addresses[i].address / LINE_BYTES - addresses[i - 1].address / LINE_BYTES;
         if (lines)
             scratch[gaps++] = (double)lines * LINE_BYTES;
     }
@@ -68,18 +68,19 @@ static uint64_t extent_of(const struct sighting *sightings, size_t count, double
  * estimate how many were never seen (Chao's estimator). That holds for lines of equal heat. Where
  * some are far hotter, as in a tree, or are crowded into a small table beside a large one, their
  * repeats say nothing about the many cold lines. */
-static void count_lines(const struct sighting *sightings, size_t count, struct footprint *footprint)
+static void count_lines(const struct address_sample *addresses, size_t count,
+                        struct footprint *footprint)
 {
     double lines = 0, once = 0, twice = 0, crowded = 0;
     uint64_t near = footprint->extent / count / 16;
     for (size_t first = 0, end = 0; first < count; first = end) {
-        uint64_t address = sightings[first].address;
-        while (end < count && sightings[end].address / LINE_BYTES == address / LINE_BYTES)
+        uint64_t address = addresses[first].address;
+        while (end < count && addresses[end].address / LINE_BYTES == address / LINE_BYTES)
             end++;
         lines++;
         once += end - first == 1;
         twice += end - first == 2;
-        crowded += end - first == 2 && end < count && sightings[end].address - address < near;
+        crowded += end - first == 2 && end < count && addresses[end].address - address < near;
     }
     double repeated = footprint->repeated = 1 - once / (double)count;
     double oftener = lines - once - twice, expected_oftener = twice * twice / fmax(once, 1);
@@ -105,15 +106,15 @@ static double steady_share(double *speeds, size_t count, double factor, double *
     return (double)steady / (double)count;
 }
 
-static void find_scan(const struct sighting *sightings, size_t count, double *speeds,
+static void find_scan(const struct address_sample *addresses, size_t count, double *speeds,
                       struct footprint *footprint)
 {
     size_t steps = 0;
     /* Over a longer gap, a scan is likelier to have started again. */
     for (uint32_t gap = 1; gap <= WIDEST_GAP && steps < 2 * (size_t)ENOUGH_STEPS; gap++)
         for (size_t i = 0; i < count; i++)
-            if (sightings[i].gap == gap)
-                speeds[steps++] = (double)sightings[i].moved / gap;
+            if (addresses[i].gap == gap)
+                speeds[steps++] = (double)addresses[i].moved / gap;
     if (steps < ENOUGH_STEPS)
         return;
     /* Of random steps, under a third go one way at within a factor of two of one speed. */
@@ -130,13 +131,13 @@ static void find_scan(const struct sighting *sightings, size_t count, double *sp
 
 /* A thread that works on one block at a time, or on a table of its own, needs only that in cache.
  * Two random places in a block are half its size apart or more in one case out of four. */
-static void limit_to_block(const struct sighting *sightings, size_t count, double *distances,
+static void limit_to_block(const struct address_sample *addresses, size_t count, double *distances,
                            struct footprint *footprint)
 {
     size_t steps = 0;
     for (size_t i = 0; i < count; i++)
-        if (sightings[i].gap)
-            distances[steps++] = fabs((double)sightings[i].moved);
+        if (addresses[i].gap)
+            distances[steps++] = fabs((double)addresses[i].moved);
     if (steps < ENOUGH_STEPS)
         return;
     double block = 2 * quantile(distances, steps, 0.75) + LINE_BYTES;
@@ -144,21 +145,21 @@ static void limit_to_block(const struct sighting *sightings, size_t count, doubl
         footprint->bytes = (uint64_t)block;
 }
 
-struct footprint footprint_of(struct sighting *sightings, size_t count)
+struct footprint footprint_of(struct address_sample *addresses, size_t count)
 {
     if (!count)
         return (struct footprint){0};
-    qsort(sightings, count, sizeof(*sightings), by_process_and_address);
-    sightings = largest_process(sightings, &count);
+    qsort(addresses, count, sizeof(*addresses), by_process_and_address);
+    addresses = largest_process(addresses, &count);
     double *scratch = alloc_zeroed(count, sizeof(*scratch));
-    struct footprint footprint = {.sightings = count,
-                                  .low = sightings[count / 8].address,
-                                  .high = sightings[count - 1 - count / 8].address};
-    footprint.bytes = footprint.extent = extent_of(sightings, count, scratch);
-    count_lines(sightings, count, &footprint);
-    find_scan(sightings, count, scratch, &footprint);
+    struct footprint footprint = {.addresses = count,
+                                  .low = addresses[count / 8].address,
+                                  .high = addresses[count - 1 - count / 8].address};
+    footprint.bytes = footprint.extent = extent_of(addresses, count, scratch);
+    count_lines(addresses, count, &footprint);
+    find_scan(addresses, count, scratch, &footprint);
     if (!footprint.scans)
-        limit_to_block(sightings, count, scratch, &footprint);
+        limit_to_block(addresses, count, scratch, &footprint);
     free(scratch);
     return footprint;
 }

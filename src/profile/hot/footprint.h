@@ -10,17 +10,17 @@ enum {
     LINE_BYTES = 64
 };
 
-struct sighting {
+struct address_sample {
     uint64_t address;
-    int64_t moved;    /* since the thread's previous sighting of this access */
+    int64_t moved;    /* since the thread's previous address sample of this access */
     uint32_t process; /* a serial number */
 
-    uint32_t gap; /* the thread's samples since that previous sighting; 0 if there was none */
+    uint32_t gap; /* the thread's samples since that previous address sample; 0 if there was none */
 };
 
 struct footprint {
-    size_t sightings;     /* those used: the ones of the process that has most */
-    double repeated;      /* the share whose line another sighting has too */
+    size_t addresses;     /* those used: the ones of the process that has most */
+    double repeated;      /* the share whose line another address sample has too */
     uint64_t low, high;   /* the middle three quarters of them lie between these */
     uint64_t extent;      /* the memory that they cover, less any large holes */
     uint64_t bytes;       /* the working set of one thread */
@@ -29,7 +29,7 @@ struct footprint {
     double bytes_per_gap; /* how fast, between one sample of a thread and its next */
 };
 
-/* Reorders the sightings. */
-struct footprint footprint_of(struct sighting *sightings, size_t count);
+/* Reorders the address samples. */
+struct footprint footprint_of(struct address_sample *addresses, size_t count);
 
 #endif

@@ -291,20 +291,22 @@ static int register_before(struct path *path, unsigned number, int step)
     return term;
 }
 
-static struct formula formula_at(struct path *path, int step)
+static struct address_formula formula_at(struct path *path, int step)
 {
     int address = address_at(path, step);
     if (address == FAILED)
-        return (struct formula){0};
-    struct formula formula = {alloc_zeroed((size_t)address + 1, sizeof(struct term)), address + 1};
+        return (struct address_formula){0};
+    struct address_formula formula = {alloc_zeroed((size_t)address + 1, sizeof(struct term)),
+                                      address + 1};
     memcpy(formula.terms, path->terms, (size_t)formula.count * sizeof(struct term));
     return formula;
 }
 
 /* Goes back from the access. Where several ways meet, each bit of `turns` picks one of the first
  * two; without turns, the path ends there. */
-static struct formula formula_from_before(const struct listing *listing, int access, int sampled,
-                                          int turn_count, unsigned turns, bool partial)
+static struct address_formula formula_from_before(const struct listing *listing, int access,
+                                                  int sampled, int turn_count, unsigned turns,
+                                                  bool partial)
 {
     int reversed[PATH_MAX_STEPS - 1] = {access}, count = 1, before[2];
     while (count < (int)COUNT_OF(reversed)) {
@@ -321,25 +323,25 @@ static struct formula formula_from_before(const struct listing *listing, int acc
     return formula_at(&path, path.count - 1);
 }
 
-struct formula formula_for_this_time(const struct listing *listing, int access, int sampled)
+struct address_formula formula_for_this_time(const struct listing *listing, int access, int sampled)
 {
     return formula_from_before(listing, access, sampled, 0, 0, false);
 }
 
-struct formula formula_for_array(const struct listing *listing, int access, int sampled)
+struct address_formula formula_for_array(const struct listing *listing, int access, int sampled)
 {
     return formula_from_before(listing, access, sampled, 0, 0, true);
 }
 
-struct formula formula_by_guessing(const struct listing *listing, int access, int sampled)
+struct address_formula formula_by_guessing(const struct listing *listing, int access, int sampled)
 {
-    struct formula formula = {0};
+    struct address_formula formula = {0};
     for (unsigned turns = 0; turns < 4 && !formula.count; turns++)
         formula = formula_from_before(listing, access, sampled, 2, turns, false);
     return formula;
 }
 
-struct formula formula_for_next_time(const struct listing *listing, int access, int sampled)
+struct address_formula formula_for_next_time(const struct listing *listing, int access, int sampled)
 {
     /* A breadth-first search finds the shortest way round. */
     int *came_from = alloc_zeroed(2 * (size_t)listing->count, sizeof(int));
@@ -360,7 +362,7 @@ struct formula formula_for_next_time(const struct listing *listing, int access, 
     struct path path = {listing, listing_loop(listing, access), .count = 1};
     for (int at = access; came_from[at] >= 0 && at != sampled; at = came_from[at])
         path.count++;
-    struct formula formula = {0};
+    struct address_formula formula = {0};
     if (came_from[access] >= 0 && path.count <= PATH_MAX_STEPS) {
         for (int at = access, step = path.count - 1; step >= 0; at = came_from[at])
             path.steps[step--] = &listing->items[at];
@@ -370,10 +372,10 @@ struct formula formula_for_next_time(const struct listing *listing, int access, 
     return formula;
 }
 
-void formula_free(struct formula *formula)
+void formula_free(struct address_formula *formula)
 {
     free(formula->terms);
-    *formula = (struct formula){0};
+    *formula = (struct address_formula){0};
 }
 
 int64_t stride_in_loop(const struct listing *listing, struct loop loop, int access)
@@ -449,8 +451,8 @@ static bool load(const struct user_sample *sample, struct term *term, uint64_t a
     return process_read(sample->pid, address, value, bytes);
 }
 
-bool formula_evaluate(struct formula *formula, const struct user_sample *sample, uint64_t bias,
-                      uint64_t *address, bool *read_late)
+bool formula_evaluate(struct address_formula *formula, const struct user_sample *sample,
+                      uint64_t bias, uint64_t *address, bool *read_late)
 {
     *read_late = false;
     uint64_t values[FORMULA_MAX_TERMS] = {0};

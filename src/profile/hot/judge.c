@@ -5,8 +5,8 @@
 #include "profile/hot/sites.h"
 
 enum {
-    ENOUGH_SIGHTINGS = 12, /* to say anything of an access's footprint */
-    FIRM_SIGHTINGS = 80,
+    ENOUGH_ADDRESSES = 12, /* to say anything of an access's footprint */
+    FIRM_ADDRESSES = 80,
     VECTOR_BYTES = 16,
 };
 
@@ -38,7 +38,7 @@ static double speed_of(const struct hot_code *hot, const struct access *access)
 
 static bool is_thin(const struct access *access)
 {
-    return access->footprint.sightings < ENOUGH_SIGHTINGS;
+    return access->footprint.addresses < ENOUGH_ADDRESSES;
 }
 
 /* Threads that update a common table also meet at different addresses of a line, more often than
@@ -66,7 +66,7 @@ static struct decision decide_by_array(const struct hot_code *hot, const struct 
     uint64_t cache = hot->machine.cache_bytes;
     const struct hot_loop *loop = loop_at(hot, access->loop);
     bool stalls = !loop || !loop->is_short || 4 * access->stalls >= loop->samples;
-    bool has_addresses = access->footprint.sightings >= 3;
+    bool has_addresses = access->footprint.addresses >= 3;
     uint64_t spread = access->footprint.high - access->footprint.low;
     if (access->array_bytes <= hot->machine.private_bytes ||
         (has_addresses && spread <= hot->machine.private_bytes / 2))
@@ -128,10 +128,10 @@ static struct decision decide_beyond_private_cache(const struct hot_code *hot,
         return (struct decision){REASON_RUNS, false};
     return (struct decision){REASON_SCATTERED,
                              is_clearly_beyond_cache(hot, footprint->bytes) && !access->stride &&
-                                 footprint->sightings >= FIRM_SIGHTINGS && !footprint->doubtful};
+                                 footprint->addresses >= FIRM_ADDRESSES && !footprint->doubtful};
 }
 
-/* `rare` is the footprint of all the accesses that have too few sightings of their own. */
+/* `rare` is the footprint of all the accesses that have too few address samples of their own. */
 static struct decision decide(const struct hot_code *hot, const struct access *access,
                               const struct footprint *rare)
 {
@@ -147,8 +147,8 @@ static struct decision decide(const struct hot_code *hot, const struct access *a
         return (struct decision){REASON_NO_ADDRESS};
     if (is_thin(access)) {
         bool small =
-            (access->footprint.sightings >= 3 && access->footprint.bytes <= private_bytes / 8) ||
-            (rare->sightings >= ENOUGH_SIGHTINGS && rare->bytes <= private_bytes);
+            (access->footprint.addresses >= 3 && access->footprint.bytes <= private_bytes / 8) ||
+            (rare->addresses >= ENOUGH_ADDRESSES && rare->bytes <= private_bytes);
         return (struct decision){small ? REASON_IN_CACHE : REASON_FEW_SAMPLES};
     }
     if (access->footprint.bytes <= hot->machine.cache_bytes &&
@@ -162,16 +162,16 @@ static struct decision decide(const struct hot_code *hot, const struct access *a
 
 static struct footprint measure_footprints(struct hot_code *hot)
 {
-    struct sighting *rare = NULL;
+    struct address_sample *rare = NULL;
     size_t rare_count = 0;
     bool needs_memory = false;
     for (struct access *access = hot->accesses; access < hot->accesses + hot->access_count;
          access++) {
-        access->footprint = footprint_of(access->sightings, access->sighting_count);
+        access->footprint = footprint_of(access->addresses, access->address_count);
         needs_memory |= (is_thin(access) ? access->array_bytes : access->footprint.bytes) >
                         hot->machine.private_bytes;
-        for (size_t i = 0; is_thin(access) && i < access->sighting_count; i++) {
-            APPEND(rare, rare_count, access->sightings[i]);
+        for (size_t i = 0; is_thin(access) && i < access->address_count; i++) {
+            APPEND(rare, rare_count, access->addresses[i]);
             rare[rare_count - 1].gap = 0;
         }
     }

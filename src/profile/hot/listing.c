@@ -22,7 +22,7 @@ bool process_read(pid_t pid, uint64_t address, void *buffer, size_t bytes)
     return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)bytes;
 }
 
-static bool function_extent(struct module *module, uint64_t address, struct extent *extent)
+static bool function_extent(struct code_module *module, uint64_t address, struct extent *extent)
 {
     if (!module->jit)
         return image_function_extent(&module->image, address, extent);
@@ -47,7 +47,7 @@ static void decode_all(struct listing *listing, struct decoder *decoder, const u
 }
 
 const struct listing *listings_get(struct listings *listings, struct symbols *symbols, pid_t pid,
-                                   struct module *module, uint64_t address)
+                                   struct code_module *module, uint64_t address)
 {
     if (!module->jit && !image_ready(&module->image))
         return NULL;

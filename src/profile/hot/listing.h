@@ -6,7 +6,7 @@
 #include "profile/code/locations.h"
 
 struct listing {
-    const struct module *module;
+    const struct code_module *module;
     struct extent extent;
     struct instruction *items;
     int count;
@@ -20,7 +20,7 @@ struct listings {
 
 /* NULL if the code cannot be read. It is valid until the next call. */
 const struct listing *listings_get(struct listings *listings, struct symbols *symbols, pid_t pid,
-                                   struct module *module, uint64_t address);
+                                   struct code_module *module, uint64_t address);
 void listings_free(struct listings *listings);
 
 /* Instructions go by their positions in the listing, and -1 is none. */

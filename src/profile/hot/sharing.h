@@ -15,13 +15,13 @@ struct touch {
     bool writes;
 };
 
-/* How many sightings found that another thread had used their line, at the same address or only at
- * other ones. Readers alone do not count: they share a line for free. */
+/* How many address samples found that another thread had used their line, at the same address or
+ * only at other ones. Readers alone do not count: they share a line for free. */
 struct meetings {
     uint64_t same_address, other_address;
 };
 
-/* What one access's sightings met on their lines. */
+/* What one access's address samples met on their lines. */
 struct contention {
     struct meetings simultaneous, recent; /* with a thread on another CPU; the second has both */
     uint64_t on_one_cpu;                  /* only with threads that took turns on its CPU */

@@ -53,8 +53,8 @@ struct access {
     uint64_t lost, array_bytes; /* those that gave only the array, and the most that it can hold */
     bool array_is_alone;        /* nothing else is in its mapping or its variable */
     uint64_t guessed;           /* those whose address may be false */
-    struct sighting *sightings; /* a uniform choice of them */
-    size_t sighting_count;
+    struct address_sample *addresses; /* a uniform choice of them */
+    size_t address_count;
     struct contention contention;
     const char *mapping, *variable, *other_variable;
     uint64_t page_bytes;
@@ -85,8 +85,8 @@ enum {
 
 /* How a site's samples give the address of an access. */
 struct view {
-    uint32_t access;                        /* INDEX_NONE where there is none */
-    struct formula formulas[FORMULA_COUNT]; /* the first that gives an address is used */
+    uint32_t access;                                /* INDEX_NONE where there is none */
+    struct address_formula formulas[FORMULA_COUNT]; /* the first that gives an address is used */
 };
 
 enum {
@@ -119,7 +119,7 @@ struct hot_code {
     struct site *sites;
     struct access *accesses;
     struct hot_loop *loops;
-    size_t site_count, access_count, loop_count, sighting_count;
+    size_t site_count, access_count, loop_count, address_count;
     struct index site_index, access_index, loop_index;
 
     struct listings listings;

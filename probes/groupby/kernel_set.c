@@ -1,5 +1,5 @@
 /* Running the chosen kernels in turn on the same keys, in the same memory. */
-#include "probes/groupby/contest.h"
+#include "probes/groupby/kernel_set.h"
 
 #include <stdio.h>
 
@@ -35,74 +35,72 @@ static void make_spec(struct spec *spec, const struct kernel_config *config,
     spec->warmup_s = 0;
 }
 
-void contest_init(struct contest *contest, const struct groupby_settings *settings,
-                  const struct run_options *options, struct summary expected, uint64_t *keys)
+void kernel_set_init(struct kernel_set *set, const struct groupby_settings *settings,
+                     const struct run_options *options, struct summary expected, uint64_t *keys)
 {
-    *contest = (struct contest){
+    *set = (struct kernel_set){
         .settings = *settings, .options = *options, .expected = expected, .keys = keys};
     for (size_t k = 0; k < GROUPBY_KERNELS; k++) {
         if (!settings->kernels[k])
             continue;
-        struct kernel_config *config = &contest->configs[contest->count];
+        struct kernel_config *config = &set->configs[set->count];
         *config = (struct kernel_config){
             .kernel = kernels[k],
             .keys = keys,
             .expected = expected,
-            .workspace = &contest->workspace,
+            .workspace = &set->workspace,
             .partitions = kernels[k]->partitions_rows ? settings->partitions : 0,
             .portable = k == GROUPBY_TUNED && settings->portable,
         };
-        make_spec(&contest->specs[contest->count++], config, options);
+        make_spec(&set->specs[set->count++], config, options);
     }
 }
 
-void contest_release_memory(struct contest *contest)
+void kernel_set_release_memory(struct kernel_set *set)
 {
-    region_free(&contest->workspace.scratch);
-    region_free(&contest->workspace.output);
-    contest->workspace.answer_checked = false;
+    region_free(&set->workspace.scratch);
+    region_free(&set->workspace.output);
+    set->workspace.answer_checked = false;
 }
 
-void contest_free(struct contest *contest)
+void kernel_set_free(struct kernel_set *set)
 {
-    contest_release_memory(contest);
-    for (size_t i = 0; i < contest->count; i++)
-        spec_free(&contest->specs[i]);
-    contest->count = 0;
+    kernel_set_release_memory(set);
+    for (size_t i = 0; i < set->count; i++)
+        spec_free(&set->specs[i]);
+    set->count = 0;
 }
 
-static uint64_t scratch_bytes(const struct contest *contest, const struct topology *topology)
+static uint64_t scratch_bytes(const struct kernel_set *set, const struct topology *topology)
 {
     uint64_t most = 0;
-    for (size_t i = 0; i < contest->count; i++) {
-        unsigned threads = spec_thread_count(&contest->specs[i]);
-        most = larger(most, kernel_scratch_bytes(&contest->configs[i], topology, threads));
+    for (size_t i = 0; i < set->count; i++) {
+        unsigned threads = spec_thread_count(&set->specs[i]);
+        most = larger(most, kernel_scratch_bytes(&set->configs[i], topology, threads));
     }
     return most;
 }
 
-uint64_t contest_bytes(const struct contest *contest, const struct topology *topology)
+uint64_t kernel_set_bytes(const struct kernel_set *set, const struct topology *topology)
 {
-    return scratch_bytes(contest, topology) + kernel_output_bytes(contest->expected.groups);
+    return scratch_bytes(set, topology) + kernel_output_bytes(set->expected.groups);
 }
 
-int contest_run(struct contest *contest, struct bench *bench, struct error *err)
+int kernel_set_run(struct kernel_set *set, struct bench *bench, struct error *err)
 {
-    struct workspace *workspace = &contest->workspace;
-    struct region_request scratch = {scratch_bytes(contest, &bench->topology),
-                                     contest->options.pages};
-    struct region_request output = {kernel_output_bytes(contest->expected.groups),
-                                    contest->options.pages};
+    struct workspace *workspace = &set->workspace;
+    struct region_request scratch = {scratch_bytes(set, &bench->topology), set->options.pages};
+    struct region_request output = {kernel_output_bytes(set->expected.groups), set->options.pages};
     if (region_alloc(&workspace->scratch, scratch, err) < 0 ||
         region_alloc(&workspace->output, output, err) < 0)
         return -1;
     workspace->answer.groups = workspace->output.base;
-    workspace->answer.capacity = contest->expected.groups;
-    int status = runner_run(bench, contest->specs, contest->count, err);
-    explain_speedups(contest->specs, contest->count);
-    if (status < 0 || contest->settings.without_total_time)
+    workspace->answer.capacity = set->expected.groups;
+    int status = runner_run(bench, set->specs, set->count, err);
+    explain_speedups(set->specs, set->count);
+    if (status < 0 || set->settings.without_total_time)
         return status;
-    return explain_total_times(bench, contest->specs, contest->count,
+    return explain_total_times(bench, set->specs, set->count,
                                (struct phase){"free", kernel_start_afresh}, err);
 }
 
@@ -126,10 +124,10 @@ static void verify_rehashed(const struct job *job, struct result *result)
 
 /* Rows, groups and partitions shrink by the same power of two, so that tables are as full and grow
  * as often for each row, and a partition's fixed cost is spread over as many rows. */
-int contest_run_cached(struct contest *contest, struct bench *bench, struct error *err)
+int kernel_set_run_cached(struct kernel_set *set, struct bench *bench, struct error *err)
 {
-    struct summary real = contest->expected, small = real;
-    uint64_t threads = spec_thread_count(&contest->specs[0]), shrunk = 1;
+    struct summary real = set->expected, small = real;
+    uint64_t threads = spec_thread_count(&set->specs[0]), shrunk = 1;
     bool in_cache = real.groups <= CACHED_GROUPS && real.rows < ROWS_BEYOND_CACHE;
     for (; !in_cache && (small.rows > CACHED_ROWS * threads ||
                          small.groups > CACHED_GROUPS * divided_up(threads, 4));
@@ -138,14 +136,14 @@ int contest_run_cached(struct contest *contest, struct bench *bench, struct erro
         small.groups /= small.groups >= 2 * FEWEST_CACHED_GROUPS ? 2 : 1;
     }
     if (shrunk > 1)
-        small.groups = keys_fold(contest->keys, small.rows, small.groups);
+        small.groups = keys_fold(set->keys, small.rows, small.groups);
     char how[160];
     snprintf(how, sizeof how, "%s rows in %s groups, which fit in cache",
              format_grouped(small.rows).s, format_grouped(small.groups).s);
     double scale = (double)real.rows / (double)larger(small.rows, 1);
-    for (size_t i = 0; i < contest->count && !interrupted(); i++) {
-        const struct spec *spec = &contest->specs[i];
-        struct kernel_config config = contest->configs[i];
+    for (size_t i = 0; i < set->count && !interrupted(); i++) {
+        const struct spec *spec = &set->specs[i];
+        struct kernel_config config = set->configs[i];
         uint64_t partitions = fields_count(spec->result->params, "partitions", 0);
         uint64_t hot_keys = fields_count(spec->result->params, "hot_keys", 0);
         config.expected = small;
