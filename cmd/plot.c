@@ -26,12 +26,12 @@ struct plot_options {
 
 static const struct argp_option table[] = {
     {"output-dir", 'o', "FOLDER", 0, "Where the charts go (default: here)"},
-    {"output-type", 'T', "pdf|png|svg", 0, "Their format (default: pdf)"},
+    {"output-type", 'T', "pdf|png|svg", 0, "The charts' file format (default: pdf)"},
     {"prefix", 'p', "TEXT", 0, "Put this and a dash before each file's name"},
     {"save", 's', NULL, 0, "Also save each chart's gnuplot script and data"},
     {"offset-time", KEY_OFFSET, "SECONDS", 0, "Leave out the start of the recording"},
     {"plot-read-only", KEY_READ_ONLY, NULL, 0, "Draw only the disks' reads"},
-    {"plot-write-only", KEY_WRITE_ONLY, NULL, 0, "Draw only their writes"},
+    {"plot-write-only", KEY_WRITE_ONLY, NULL, 0, "Draw only the disks' writes"},
     {"plot-read-write", KEY_READ_WRITE, NULL, 0, "Draw both (the default)"},
     {"plot-iops-max", KEY_IOPS_MAX, "N", 0, "The top of the IOPS axis (default: fit)"},
     {"plot-numkey-threshold", KEY_LEGEND_LIMIT, "N", 0,

@@ -25,10 +25,10 @@ struct record_options {
 };
 
 static const struct argp_option table[] = {
-    {"background", KEY_BACKGROUND, NULL, 0, "Return at once, and go on recording"},
+    {"background", KEY_BACKGROUND, NULL, 0, "Return at once, and record in the background"},
     {"status", KEY_STATUS, NULL, 0, "Show the background recording; exit 1 if there is none"},
     {"kill", KEY_KILL, NULL, 0, "End the background recording, and wait for its file"},
-    {"verbose", 'v', NULL, 0, "Say where the recording goes, even off a terminal"},
+    {"verbose", 'v', NULL, 0, "Print the file's name even if stderr is not a terminal"},
     {0},
 };
 

@@ -23,7 +23,8 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
-    {"rounds", KEY_ROUNDS, "N", 0, "Run each benchmark in this many processes (10)"},
+    {"rounds", KEY_ROUNDS, "N", 0,
+     "Run each benchmark N times, each in a new process (default: 10)"},
     {"repeat", KEY_REPEAT, 0, OPTION_ALIAS},
     {"timeout", 't', "SECONDS", 0, "Add rounds until this time is used up"},
     {"seed", KEY_SEED, "N", 0, "Seed of the order within rounds"},

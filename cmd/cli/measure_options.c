@@ -31,12 +31,15 @@ static int choose_once(const char *option, const char *text, const char *const c
 }
 
 static const struct argp_option meter_table[] = {
-    {"repeat", KEY_REPEAT, "N", 0, "Take N samples"},
+    {"repeat", KEY_REPEAT, "N", 0, "Take N samples; a 95% interval needs 6"},
     {"events", KEY_EVENTS, "LIST", 0, "Also count these events (see mb events)"},
-    {"counters", KEY_COUNTERS, "POLICY", 0, "auto, off, require or simulated"},
+    {"counters", KEY_COUNTERS, "POLICY", 0,
+     "Hardware counters: auto (use them if possible), off, require (fail without them) or "
+     "simulated (by valgrind)"},
     {"monitor", KEY_MONITOR, "SECONDS", OPTION_ARG_OPTIONAL,
-     "Store the whole system's timeline, sampled this often (0.1)"},
-    {"dry-run", KEY_DRY_RUN, 0, 0, "Check the options, show any threads' places, run nothing"},
+     "Also sample the whole system this often, and store that in the result (default: 0.1)"},
+    {"dry-run", KEY_DRY_RUN, 0, 0,
+     "Check the options and show where threads would be pinned, but run nothing"},
     {0},
 };
 
@@ -79,13 +82,16 @@ static const struct argp_child meter_children[] = {{&output_argp, 0, "Output:", 
 const struct argp meter_argp = {meter_table, parse_meter, .children = meter_children};
 
 static const struct argp_option measure_table[] = {
-    {"threads", 'm', "N", 0, "Threads, each pinned to a core of its own"},
+    {"threads", 'm', "N", 0, "Run N threads, each pinned to its own core"},
     {"multi", 0, 0, OPTION_ALIAS},
-    {"affinity", 'a', "SPEC", 0, "Their places, as THREADS:CPUS[:MEMNODES]: 0-3:n1:1"},
-    {"cpus", KEY_CPUS, "LIST", 0, "The CPUs that they may take: 0-3,6"},
-    {"timeout", 't', "SECONDS", 0, "Measuring time"},
-    {"seed", KEY_SEED, "N", 0, "Seed of data and order (1)"},
-    {"pages", KEY_PAGES, "SIZE", 0, "auto, 4k, thp, 2m or 1g"},
+    {"affinity", 'a', "SPEC", 0,
+     "Pin threads to CPUs and memory nodes, as THREADS:CPUS[:MEMNODES]. 0-3:n1:1 puts threads 0 to "
+     "3 on the CPUs and memory of node 1"},
+    {"cpus", KEY_CPUS, "LIST", 0, "Run only on these CPUs, such as 0-3,6"},
+    {"timeout", 't', "SECONDS", 0, "Measure for this long in all, not counting set-up"},
+    {"seed", KEY_SEED, "N", 0, "Seed for generated data and random orders (default: 1)"},
+    {"pages", KEY_PAGES, "SIZE", 0,
+     "Page size: auto, 4k, thp (transparent huge pages), or reserved 2m or 1g"},
     {0},
 };
 

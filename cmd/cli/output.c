@@ -23,12 +23,12 @@ enum {
 static const struct argp_option option_table[] = {
     {"json", KEY_JSON, 0, 0, "Print the result as JSON"},
     {"format", KEY_FORMAT, "FORMAT", 0,
-     "Print it as text, json, csv, markdown, micbench, junit, github-benchmark or bencher; "
+     "Print the result as text, json, csv, markdown, micbench, junit, github-benchmark or bencher; "
      "a profile also as pprof or collapsed"},
     {"output", 'o', "FILE", 0, "Also save the JSON; %h is the host name, %t the UTC time"},
     {"tag", KEY_TAG, "KEY=VALUE", 0, "Save a label of your own with the result"},
     {"quiet", 'q', 0, 0, "Show no progress and no warnings"},
-    {"verbose", 'v', 0, 0, "Show more"},
+    {"verbose", 'v', 0, 0, "Show more detail, every warning, and what each metric means"},
     {"debug", KEY_DEBUG, 0, OPTION_ALIAS},
     {0},
 };

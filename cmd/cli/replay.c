@@ -13,7 +13,8 @@ enum {
 };
 
 static const struct argp_option table[] = {
-    {"disk-only", KEY_DISK_ONLY, "REGEX", 0, "Only the disks whose names match, as in 'sd[b-d]'"},
+    {"disk-only", KEY_DISK_ONLY, "REGEX", 0,
+     "Show only the disks whose names match, such as 'sd[b-d]'"},
     {0},
 };
 

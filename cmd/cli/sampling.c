@@ -31,7 +31,7 @@ static const struct argp_option sampling_table[] = {
     {"no-net", KEY_NO_NET, NULL, 0, "Leave out the network"},
     {"no-mem", KEY_NO_MEMORY, NULL, 0, "Leave out memory"},
     {"no-interval-backoff", KEY_NO_BACKOFF, NULL, 0,
-     "Keep the interval fixed under the name perfmonger too"},
+     "When run as perfmonger, do not double the interval every 1,000 samples"},
     {0},
 };
 

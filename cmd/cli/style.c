@@ -9,7 +9,8 @@ enum {
 
 static const struct argp_option table[] = {
     {"format", KEY_FORMAT, "mb|perfmonger", 0,
-     "perfmonger: exactly its keys, and its disk total that counts a partition twice"},
+     "With perfmonger, match PerfMonger exactly: only its keys, and a disk total that counts both "
+     "a disk and its partitions"},
     {0},
 };
 

@@ -17,7 +17,7 @@ static const struct argp_option options[] = {
     {"header", KEY_HEADER, 0, 0, "The first row names the columns"},
     {"no-header", KEY_NO_HEADER, 0, 0, "Every row is data"},
     {"delimiter", KEY_DELIMITER, "CHAR", 0, "What separates fields: a character, tab or none"},
-    {"no-quotes", KEY_NO_QUOTES, 0, 0, "A quote is a character like any other"},
+    {"no-quotes", KEY_NO_QUOTES, 0, 0, "Treat quotes as ordinary characters"},
     {"skip-lines", KEY_SKIP_LINES, "N", 0, "The table starts after this many lines"},
     {0},
 };

@@ -56,8 +56,8 @@ static char *latency_reason(struct memory_demand demand, struct capability can, 
 {
     double waited = (double)demand.random_accesses * can.latency_ns / NS_PER_S / can.threads;
     double possible = can.latency_ns / can.best_ns_per_access;
-    return alloc_printf("makes %s random accesses to %s at %s each, and keeps %s in flight where a "
-                        "core can keep %s",
+    return alloc_printf("makes %s random accesses to %s of data. Each has a latency of %s, and on "
+                        "average %s are in flight, though a core can overlap %s",
                         format_count((double)demand.random_accesses).s,
                         format_size((double)demand.table_bytes).s, format_ns(can.latency_ns).s,
                         format_real(fmin(waited / time, possible)).s, format_real(possible).s);

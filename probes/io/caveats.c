@@ -125,8 +125,8 @@ static void check_depth(const struct evidence *e)
                     settings->depth);
     else if (reached < LEAST_SHARE_OF_DEPTH * asked)
         result_warn(e->result, "depth_not_reached",
-                    "%.0f I/Os were to be in flight, but the device had %.1f on average; %s", asked,
-                    reached, why_shallow(settings));
+                    "%.0f I/Os in flight were asked for, but the device saw %.1f on average; %s",
+                    asked, reached, why_shallow(settings));
 }
 
 static bool fell_behind_rate(const struct evidence *e)

@@ -34,51 +34,55 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
-    {0, 0, 0, 0, "The range of each target:", 1},
-    {"size", KEY_SIZE, "SIZE", 0, "Its length (all of it; a scratch file has 1G)"},
-    {"offset-start", 's', "OFFSET", 0, "Its start: in blocks, or in bytes with a suffix"},
-    {"offset-end", 'e', "OFFSET", 0, "Its end: in blocks, or in bytes with a suffix"},
+    {0, 0, 0, 0, "The range to use in each target:", 1},
+    {"size", KEY_SIZE, "SIZE", 0,
+     "Length of the range (default: the whole target, or 1G for a scratch file)"},
+    {"offset-start", 's', "OFFSET", 0,
+     "Start of the range, in blocks, or in bytes with a suffix such as M"},
+    {"offset-end", 'e', "OFFSET", 0, "End of the range, in the same units"},
     {"overwrite", KEY_OVERWRITE, 0, 0, "Allow writes to an existing file or device"},
     {"prefill", KEY_PREFILL, 0, 0, "Write the whole range before measuring"},
 
-    {0, 0, 0, 0, "Where each I/O goes:", 2},
-    {"seq", 'S', 0, 0, "To the next block (the default)"},
-    {"rand", 'R', 0, 0, "To any block, all equally likely"},
-    {"shuffle", KEY_SHUFFLE, 0, 0, "To each block once, in random order"},
-    {"zipf", KEY_ZIPF, "EXPONENT", 0, "Mostly to a few hot blocks; try 1.2"},
-    {"seekdist", KEY_SEEKDIST, 0, 0, "To the two ends of the range in turn"},
-    {"seekincr", KEY_SEEKINCR, 0, 0, "A stride further than the seek before"},
+    {0, 0, 0, 0, "Access pattern:", 2},
+    {"seq", 'S', 0, 0, "Sequential (the default)"},
+    {"rand", 'R', 0, 0, "Uniformly random"},
+    {"shuffle", KEY_SHUFFLE, 0, 0, "Every block once, in random order"},
+    {"zipf", KEY_ZIPF, "EXPONENT", 0, "Random, but mostly a few hot blocks; try 1.2"},
+    {"seekdist", KEY_SEEKDIST, 0, 0, "Alternate between the two ends of the range"},
+    {"seekincr", KEY_SEEKINCR, 0, 0, "Make each seek one stride longer than the last"},
     {"seekdist-stride", 'B', "SIZE", 0, "The stride of --seekdist and --seekincr"},
-    {"replay", KEY_REPLAY, "DUMP", 0, "Where a blktrace dump says; flat out by default"},
+    {"replay", KEY_REPLAY, "DUMP", 0, "Replay a blktrace dump, as fast as possible"},
     {"replay-timing", KEY_REPLAY_TIMING, 0, 0, "Keep the dump's own timing"},
     {"replay-loop", KEY_REPLAY_LOOP, 0, 0, "Repeat the dump until --timeout or --count"},
-    {"replay-wrap", KEY_REPLAY_WRAP, 0, 0, "Fold the dump's offsets into a smaller target"},
+    {"replay-wrap", KEY_REPLAY_WRAP, 0, 0, "Wrap offsets that lie beyond a smaller target"},
 
     {0, 0, 0, 0, "What each I/O does:", 3},
     {"write", 'W', 0, 0, "Write (the default is to read)"},
-    {"rwmix", 'M', "SHARE", 0, "Write this share of the time: 0.3 or 30%"},
-    {"blocksize", 'b', "SIZE", 0, "Bytes in one I/O (4K)"},
+    {"rwmix", 'M', "SHARE", 0, "Fraction of I/Os that are writes, as 0.3 or 30%"},
+    {"blocksize", 'b', "SIZE", 0, "Bytes in one I/O (default: 4K)"},
     {"misalign", 'z', "BYTES", 0, "Shift every offset by this much"},
     {"direct", 'd', 0, 0, "Bypass the page cache (O_DIRECT)"},
-    {"sync", KEY_SYNC, "HOW", 0, "Commit each write: fsync, fdatasync or dsync"},
-    {"verify", KEY_VERIFY, 0, 0, "Stamp what is written, and check what is read"},
+    {"sync", KEY_SYNC, "HOW", 0, "Make each write durable: fsync, fdatasync or dsync"},
+    {"verify", KEY_VERIFY, 0, 0, "Write checksums, and check them when reading"},
 
     {0, 0, 0, 0, "How I/O is issued:", 4},
     {"engine", 'g', "NAME", 0, "io_uring (the default), libaio, sync or null"},
-    {"depth", 'E', "N", 0, "I/Os in flight for each thread (1)"},
+    {"depth", 'E', "N", 0, "I/Os in flight for each thread (default: 1)"},
     {"aio-nr-events", 0, 0, OPTION_ALIAS},
     {"async", 'A', 0, 0, "Make the default depth 64"},
     {"poll", KEY_POLL, 0, 0, "Poll the device for completions"},
     {"sqpoll", KEY_SQPOLL, 0, 0, "Have a kernel thread poll for submissions"},
-    {"rate", KEY_RATE, "IOPS", 0, "Keep this pace; latency counts from when an I/O was due"},
-    {"bogus-comp", 'c', "N", 0, "Spin N times after each I/O"},
+    {"rate", KEY_RATE, "IOPS", 0,
+     "Issue I/Os at this rate, and count latency from when each was due"},
+    {"bogus-comp", 'c', "N", 0, "Busy-loop for N iterations after each I/O"},
     {"iosleep", 'i', "USEC", 0, "Sleep after each I/O"},
 
     {0, 0, 0, 0, "The run:", 5},
     {"count", KEY_COUNT, "N", 0, "End after N I/Os (the default is after 3 s)"},
     {"warmup", KEY_WARMUP, "SECONDS", 0, "Run this long before measuring"},
     {"sweep", KEY_SWEEP, "WHAT", OPTION_ARG_OPTIONAL,
-     "Vary depth, blocksize or both, and find the knee"},
+     "Vary depth, blocksize or both, and find the knee: the first point with 90% of the best "
+     "throughput"},
     {"continue-on-error", 'C', 0, 0, "Count failed I/Os and go on; then exit 1"},
     {"logfile", 'l', "FILE", 0, "Log every I/O"},
     {"aio-tracefile", 'T', "FILE", 0, "Log every submission and completion of a batch"},
@@ -342,8 +346,8 @@ static const struct argp argp = {
     parse_option,
     "TARGET...",
     "Measure storage. A TARGET is a block device, a file, or a directory, in which mb makes a "
-    "scratch file that disappears afterwards. Nothing that exists is written to without "
-    "--overwrite, and nothing in use even with it."
+    "scratch file that disappears afterwards. An existing file or device is written to only with "
+    "--overwrite, and never while it is in use."
     "\vExamples:\n"
     "  mb io --rand --direct --depth 32 /data\n"
     "  mb io --write --sync fdatasync /data\n"

@@ -10,7 +10,7 @@ enum {
 static const struct argp_option option_table[] = {
     {"direct", 'd', 0, 0, "Bypass the page cache (O_DIRECT)"},
     {"replay-loop", 'r', 0, 0, "Repeat the dump until --timeout"},
-    {"replay-wrap", KEY_REPLAY_WRAP, 0, 0, "Fold the dump's offsets into a smaller target"},
+    {"replay-wrap", KEY_REPLAY_WRAP, 0, 0, "Wrap offsets that lie beyond a smaller target"},
     {"overwrite", KEY_OVERWRITE, 0, 0, "Allow the dump's writes on an existing file or device"},
     {0},
 };

@@ -36,6 +36,7 @@ static void print_targets(const struct terminal *terminal, const json_t *params)
     for (size_t i = 0; i < json_array_size(targets) && i < MOST_TARGETS_NAMED; i++) {
         const char *path = json_string_value(json_array_get(targets, i));
         const char *kind = json_string_value(json_array_get(kinds, i));
+        path = path && !strcmp(path, ".") ? "the current folder" : path;
         alloc_append(&list, ", ", "%s%s",
                      kind && !strcmp(kind, "scratch") ? "a scratch file in " : "",
                      path ? path : "?");
@@ -62,12 +63,15 @@ static void print_heading(const struct terminal *terminal, const struct result *
         sync = label_printf(" · %s", fields_text(params, "sync", ""));
     if (strcmp(varied, "depth") != 0 && !fields_have(params, "engine", "sync"))
         depth = label_printf(", depth %.0f", fields_real(params, "depth", 1));
-    const char *mode = fields_have(params, "mode", "mix")     ? "mix"
-                       : fields_have(params, "mode", "write") ? "writes"
-                                                              : "reads";
-    terminal_heading(terminal, "%s %s%s · %s%s · %s%s · %s", pattern_words(params), mode, block.s,
-                     fields_bool(params, "direct", false) ? "direct" : "buffered", sync.s,
-                     fields_text(params, "engine", "?"), depth.s,
+    double writes = 100 * fields_real(params, "rwmix", 0);
+    struct label mode = label_printf(fields_have(params, "mode", "write") ? " writes" : " reads");
+    if (fields_have(params, "mode", "mix"))
+        mode = writes > 0 ? label_printf(", %.3g%% reads and %.3g%% writes", 100 - writes, writes)
+                          : label_printf(" reads and writes");
+    terminal_heading(terminal, "%s%s%s · %s%s · %s%s%s · %s", pattern_words(params), mode.s,
+                     block.s, fields_bool(params, "direct", false) ? "direct" : "buffered", sync.s,
+                     fields_text(params, "engine", "?"),
+                     fields_have(params, "engine", "sync") ? " engine" : "", depth.s,
                      label_printf("%.0f thread%s", fields_real(params, "threads", 1),
                                   fields_count(params, "threads", 1) == 1 ? "" : "s")
                          .s);
@@ -201,8 +205,8 @@ static void print_knee(const struct terminal *terminal, const struct result *kne
         return;
     }
     terminal_paragraph(terminal, 0,
-                       "The knee is at %s %s: %s IOPS, %s, p99 %s. Beyond it, throughput gains a "
-                       "tenth at most.",
+                       "The knee is at %s %s: %s IOPS, %s, p99 %s. It is the first point with 90%% "
+                       "of the best throughput.",
                        depth ? "depth" : "blocks of", place.s,
                        format_count(numbers_value(&knee->metrics, "iops")).s,
                        terminal_value(metric(knee, "", "bytes_per_s")).s,
@@ -255,7 +259,7 @@ static void print_plan(const struct terminal *terminal, const struct result *res
     print_heading(terminal, result, "");
     terminal_paragraph(terminal, 2, "It would run for %s%s%s, and would %s.", amount.s,
                        seconds > 0 && count > 0 ? " or " : "", time.s,
-                       writes ? "write over the range" : "change nothing that exists");
+                       writes ? "overwrite the data in that range" : "change nothing that exists");
 }
 
 size_t text_view_io(const struct terminal *terminal, struct result_run run)

@@ -44,29 +44,37 @@ static const struct argp_option option_table[] = {
      .doc = "The fastest: a dense map or a Bloom filter, batched prefetch, vectors"},
     {"portable", KEY_PORTABLE, .doc = "Keep the kernels from using vector instructions"},
     {"device", KEY_DEVICE, "opencl[:N]",
-     .doc = "Run on a GPU or another OpenCL device, as mb doctor numbers them; the kernels above "
-            "then run only if named"},
+     .doc = "Run on OpenCL device N of mb doctor's list, such as a GPU. CPU kernels then run only "
+            "if named"},
     {.doc = "Generated tables:"},
-    {"scale", KEY_SCALE, "N", .doc = "6 M outer rows for each unit (10); fractions too"},
+    {"scale", KEY_SCALE, "N",
+     .doc =
+         "TPC-H scale factor, which may be a fraction: 6 M outer rows for each unit (default: 10)"},
     {"rows", KEY_ROWS, "N", .doc = "Rows of the outer table, whatever the scale"},
     {"star", KEY_STAR, .doc = "Q3.2 of the Star Schema Benchmark, in place of the TPC-H join"},
     {"keys", KEY_KEYS, "KIND", .doc = "standard (the default), or random over all 64 bits"},
     {"emit", KEY_EMIT, "DIR", .doc = "Save the tables as CSV, for another engine to join"},
     {.doc = "Your own tables (.tbl, CSV, gzip too, or Parquet; - is stdin):"},
-    {"orders", KEY_ORDERS, "FILE", .doc = "With o_orderkey, o_orderdate, o_orderpriority"},
-    {"lineitem", KEY_LINEITEM, "FILE", .doc = "With l_orderkey, l_extendedprice, l_shipmode"},
-    {.doc = "From storage, or to a device:"},
+    {"orders", KEY_ORDERS, "FILE",
+     .doc = "The inner table, with the columns o_orderkey, o_orderdate and o_orderpriority"},
+    {"lineitem", KEY_LINEITEM, "FILE",
+     .doc = "The outer table, with the columns l_orderkey, l_extendedprice and l_shipmode"},
+    {.doc = "Streaming from storage or to a device:"},
     {"stream", KEY_STREAM, "DIR",
      .doc = "Write the tables to scratch files there, and stream them"},
-    {"inner", KEY_INNER, "WAY", .doc = "How the inner table is built: rebuild, pinned or auto"},
+    {"inner", KEY_INNER, "WAY",
+     .doc = "Index the inner table after its scan (rebuild), during it (pinned), or by its size "
+            "(auto)"},
     {"pinned-threshold", KEY_PINNED_THRESHOLD, "SIZE",
-     .doc = "With auto, pin an inner table of at least this size (16M)"},
+     .doc = "The size from which auto chooses pinned (default: 16M)"},
     {"chunk", KEY_CHUNK, "SIZE",
-     .doc = "The size of the chunks that are read while others are probed (64M)"},
+     .doc = "Read this much ahead while the previous chunk is probed (default: 64M)"},
     {.doc = "What to find out:"},
     {"dump", KEY_DUMP, "FILE", .doc = "Write the groups and their sums as CSV"},
-    {"no-total", KEY_NO_TOTAL, .doc = "Skip the passes that time the set-up too"},
-    {"explain", KEY_EXPLAIN, .doc = "Measure the machine too, and say what bounds each kernel"},
+    {"no-total", KEY_NO_TOTAL,
+     .doc = "Skip the extra passes that measure total_time_s, the time including set-up"},
+    {"explain", KEY_EXPLAIN,
+     .doc = "Say whether latency, bandwidth or instructions limit each kernel"},
     {0},
 };
 
@@ -290,7 +298,7 @@ static int run(int argc, char **argv)
 
 static const struct argp_child children[] = {
     {&measure_argp, 0, "Threads and sampling:", 20},
-    {&table_argp, 0, "Where the reader guesses wrong:", 10},
+    {&table_argp, 0, "CSV layout, if it is not detected correctly:", 10},
     {0}};
 static const struct argp argp = {
     option_table, parse_option,

@@ -35,7 +35,7 @@ static void kernel_rows(struct table *table, const struct result *result, double
         kernel_phase_cell(table, result, i);
         if (fields_bool(phase->facts, "setup", false)) {
             kernel_cell(table, &phase->metrics, "time_s");
-            table_cells(table, "", "not counted", NULL);
+            table_cells(table, "", "not in TIME", NULL);
         } else {
             time_cells(table, &phase->metrics, longest);
         }
@@ -96,13 +96,15 @@ static void print_notes(const struct terminal *terminal, struct result_run run)
     print_fastest(terminal, run);
     if (passes > 1)
         terminal_paragraph(terminal, 0, "Times are medians of %zu passes%s.", passes,
-                           run.count > 1 ? ", and SPEED is the median of their ratios" : "");
+                           run.count > 1 ? ". SPEED is the speed-up over the first kernel, as the "
+                                           "median of the passes' ratios"
+                                         : "");
     else
-        terminal_paragraph(terminal, 0, "Times are of one pass.");
+        terminal_paragraph(terminal, 0, "Times come from a single pass.");
     if (any_has(run, "total_time_s"))
         terminal_paragraph(terminal, 0,
-                           "TIME leaves out the set-up. The total time below is of further passes "
-                           "that include it, and is the figure to set beside a database's.");
+                           "TIME leaves out the set-up. total_time_s, below, comes from extra "
+                           "passes that include it: use that figure to compare with a database.");
     if (any_has(run, "memory_stall_share"))
         terminal_paragraph(terminal, 0,
                            "STALLED is the estimated share of the time spent waiting for memory, "
@@ -165,7 +167,10 @@ static void print_floors(const struct terminal *terminal, struct result_run run)
         terminal, 0,
         "IN CACHE estimates (~) what a phase's instructions alone take, and WAITING is the rest of "
         "its time, spent waiting for memory. LATENCY and BANDWIDTH are the least time that its "
-        "random accesses and its sequential ones could take on this machine.");
+        "random accesses and its sequential ones could take on this machine.%s",
+        result_disturbance(run.results[0])
+            ? " Here WAITING also holds time lost to other work, so the verdicts may be wrong."
+            : "");
     terminal_paragraph(
         terminal, 0,
         "A phase is bound by bandwidth if BANDWIDTH is at least 60%% of TIME and above IN CACHE. "

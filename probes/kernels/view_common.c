@@ -90,7 +90,7 @@ static void add_source(struct heading *heading, const json_t *params)
     if (fields_bool(params, "stream", false) || fields_text(params, "stream", NULL))
         add_fact(heading, "streamed");
     if (fields_text(params, "inner", NULL))
-        add_fact(heading, "%s inner", fields_text(params, "inner", ""));
+        add_fact(heading, "--inner %s", fields_text(params, "inner", ""));
 }
 
 static const char *check_verdict(struct result_run run)

@@ -118,7 +118,7 @@ static void print_other_numbers(const struct terminal *terminal, struct result_r
     memset(alignment, 'r', run.count + 1);
     alignment[0] = 'l';
     struct table table = {.alignment = alignment};
-    table_cells(&table, "EACH PASS", NULL);
+    table_cells(&table, "PER PASS", NULL);
     for (size_t i = 0; i < run.count; i++)
         table_cells(&table, kernel_name(run.results[i]), NULL);
     number_rows(terminal, &table, run, false);
@@ -146,7 +146,7 @@ static void print_sparkline(const struct terminal *terminal, const char *label,
         end = stpcpy(end, isnan(means[c]) ? " " : levels[level]);
     }
     fputc('\n', terminal->out);
-    terminal_paragraph(terminal, 2, "%s: reading over time, up to %s", label,
+    terminal_paragraph(terminal, 2, "%s: read throughput during a pass, from _ (idle) to %s", label,
                        format_bandwidth(highest).s);
     terminal_paragraph(terminal, 2, "%s", line);
 }

@@ -25,12 +25,13 @@ static const struct argp_option options[] = {
      "Any of spinlock, mutex, ticket, rwlock, atomic, cas, mfence, false-sharing and padded "
      "(default: all)"},
     {"sweep", KEY_SWEEP, "all|ends", OPTION_ARG_OPTIONAL,
-     "Run on 1, 2, 4 ... threads, up to --threads or every core; or only on the first and the last "
-     "of those"},
-    {"count", 'c', "N", 0, "Operations of each thread in a sample, in place of a time"},
-    {"critical", 'C', "STEPS", 0, "Arithmetic while the lock is held (default 0)"},
-    {"non-critical", 'N', "STEPS", 0, "Arithmetic between operations (default 0)"},
-    {"rwmix", KEY_RWMIX, "SHARE", 0, "The share of rwlock's operations that write (default 0.1)"},
+     "Run on 1, 2, 4 ... threads, up to --threads or every core. With ends, run only the least and "
+     "the most"},
+    {"count", 'c', "N", 0, "End a sample after N operations per thread"},
+    {"critical", 'C', "STEPS", 0, "Multiplications to do while holding the lock (default: 0)"},
+    {"non-critical", 'N', "STEPS", 0, "Multiplications to do between operations (default: 0)"},
+    {"rwmix", KEY_RWMIX, "SHARE", 0,
+     "Fraction of rwlock operations that are writes (default: 0.1)"},
     {0},
 };
 

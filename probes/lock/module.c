@@ -9,16 +9,17 @@ static const struct metric_description metrics[] = {
     {"ops_per_s", "throughput", "Operations a second, of all threads together"},
     {"fairness", "fairness", "1 if all threads got the same share, and 1/N if one of N got all"},
     {"work_ns", "work", "The part of the latency that is the arithmetic asked for"},
-    {"tsc_ghz", "time-stamp counter", "The rate of the ticks in which micbench gives times"},
+    {"tsc_ghz", "time-stamp counter",
+     "The rate of the time-stamp counter, which is the clock of micbench's format"},
     {0},
 };
 
 static const struct curve_kind curves[] = {
-    {"Lock throughput", "Of all threads together.", NULL, "threads",
+    {"Lock throughput", "Operations of all threads together.", NULL, "threads",
      .x = {"Threads", "count", .log = true}, .y_metrics = {"ops_per_s"},
      .y = {"Operations a second", .log = true}},
-    {"Lock latency", "As one thread sees it, with its waiting.", NULL, "threads",
-     .x = {"Threads", "count", .log = true}, .y_metrics = {"latency_ns"},
+    {"Lock latency", "The time for one operation of one thread, including its waiting.", NULL,
+     "threads", .x = {"Threads", "count", .log = true}, .y_metrics = {"latency_ns"},
      .y = {"Time for an operation", .log = true}},
     {0},
 };

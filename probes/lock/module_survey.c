@@ -28,7 +28,8 @@ static void conclude_locks(const struct survey *survey, struct result_run result
         quantity_ratio(quantity_of(padded, "ops_per_s"), quantity_of(shared, "ops_per_s"));
     if (quantity_above(gain, STRIKING) && survey_param(shared, "threads") > 1)
         digest_add_finding(survey->document, "false_sharing", shared, "ops_per_s", gain,
-                           "Threads' counters run %s as fast on separate cache lines.",
+                           "Per-thread counters are updated %s as fast on separate cache lines as "
+                           "on a shared one.",
                            quantity_format_ratio(gain).s);
 }
 

@@ -31,13 +31,13 @@ static void print_heading(const struct terminal *terminal, struct result_run run
         same_threads = same_threads && fields_count(run.results[i]->params, "threads", 0) ==
                                            fields_count(first->params, "threads", 0);
     }
-    struct label work =
-        inside || outside
-            ? label_printf("work %s in, %s out", format_count(inside).s, format_count(outside).s)
-            : label_printf("back to back");
+    struct label work = inside || outside
+                            ? label_printf("%s steps in the lock, %s outside",
+                                           format_count(inside).s, format_count(outside).s)
+                            : label_printf("no other work");
     terminal_heading(terminal, "%s · %s · %s · %s", run.count > 1 ? "Locks" : mode_of(first),
-                     same_threads ? terminal_threads(first).s : "against threads", work.s,
-                     counts_agree ? "counts agree" : "COUNTS DIFFER");
+                     same_threads ? terminal_threads(first).s : "by thread count", work.s,
+                     counts_agree ? "no update lost" : "COUNTS DIFFER");
 }
 
 static void print_one(const struct terminal *terminal, const struct result *result)
@@ -89,11 +89,14 @@ static void print_table(const struct terminal *terminal, struct result_run run)
     }
     table_print(terminal, &table);
     const struct number *work = metric_of(run.results[0], "work_ns");
-    if (work) {
-        fputc('\n', terminal->out);
+    fputc('\n', terminal->out);
+    terminal_paragraph(
+        terminal, 0,
+        "LATENCY is one thread's time per operation, and THROUGHPUT is that of all threads. "
+        "FAIRNESS is 1 if all got an equal share, and 1/N if one of N got everything.");
+    if (work)
         terminal_paragraph(terminal, 0, "Each latency includes %s of work.",
                            terminal_value(work).s);
-    }
 }
 
 size_t text_view_lock(const struct terminal *terminal, struct result_run run)

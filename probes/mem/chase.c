@@ -17,7 +17,7 @@
 #define MOST_LANE_ROUNDS 8
 #define UNKNOWN_CACHE_BYTES (32 * MIB)
 
-static const char adds_method[] = "clock from a chain of adds";
+static const char adds_method[] = "core clock found by timing additions";
 static const struct metric latency_cycles = {"latency_cycles", "cycles", BETTER_LOWER,
                                              .source = SOURCE_ESTIMATED, .method = adds_method};
 static const struct metric core_ghz = {"core_ghz", "GHz", .source = SOURCE_ESTIMATED,

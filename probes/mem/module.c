@@ -33,7 +33,8 @@ static const struct metric_description metrics[] = {
     {"best_ns_per_load", "best time for a load", "With as many independent loads as help"},
     {"enough_chains", "enough chains", "The fewest chains that come within 10% of the best"},
     {"idle_latency_ns", "idle latency", "The time for a load while the other cores are idle"},
-    {"loaded_latency_ns", "loaded latency", "The time for a load while they draw all they can"},
+    {"loaded_latency_ns", "loaded latency",
+     "The time for a load while the other cores use all the bandwidth"},
     {"peak_bytes_per_s", "peak bandwidth", "The bandwidth drawn at full load"},
     {"local_latency_ns", "local latency", "The time for a load from the core's own NUMA node"},
     {"remote_latency_ns", "remote latency", "The time for a load from another node"},
@@ -46,9 +47,10 @@ static const struct metric_description metrics[] = {
     {"loads", "loads", "The loads that were timed"},
     {"bytes", "bytes", "The bytes that were moved"},
     {"time_s", "time", "The time that was measured"},
-    {"build_s", "set-up time", "The time taken to link the chain, before measuring"},
+    {"build_s", "set-up time", "The time taken to build the pointer chain, before measuring"},
     {"huge_page_share", "huge pages", "The share of the memory that was on huge pages"},
-    {"tsc_ghz", "time-stamp counter", "The rate of the ticks in which micbench gives times"},
+    {"tsc_ghz", "time-stamp counter",
+     "The rate of the time-stamp counter, which is the clock of micbench's format"},
     {0},
 };
 

@@ -43,11 +43,12 @@ static void conclude_level(const struct survey *survey, const struct result *lev
         return;
     survey_key_number(survey, level, "size_bytes", "%s size", name);
     if (quantity_below(size, claimed / 2))
-        digest_add_finding(survey->document, "smaller_cache", level, "size_bytes", size,
-                           "The %s claims %s, but a core gets %s. Size hash tables and partitions "
-                           "to at most %s.",
-                           name, format_size(claimed).s, quantity_format_range(size, "bytes").s,
-                           format_size(size.low).s);
+        digest_add_finding(
+            survey->document, "smaller_cache", level, "size_bytes", size,
+            "The %s is listed as %s, but a core gets %s. Size hash tables and partitions "
+            "to at most %s.",
+            name, format_size(claimed).s, quantity_format_range(size, "bytes").s,
+            format_size(size.low).s);
 }
 
 /* A point's typical sample over its best ones; NaN with too few samples to tell. */

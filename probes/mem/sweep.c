@@ -167,11 +167,10 @@ static void explain_missing_level(const struct sweep *sweep, size_t index, struc
     numbers_set(&memory->metrics, &memory_start, start);
     fields_set_textf(memory->params, "missing_level", "L%zu", index + 1);
     fields_set_count(memory->params, "missing_claimed_bytes", claimed);
-    fields_set_textf(
-        memory->extra, "explanation",
-        "The L%zu claims %s, but by %s reads are as slow as main memory, so it shows as "
-        "no level. Others may be using it: count only on the L%zu.",
-        index + 1, format_size((double)claimed).s, format_size(start).s, index);
+    fields_set_textf(memory->extra, "explanation",
+                     "The L%zu is listed as %s, but reads of %s are already as slow as main "
+                     "memory. Other programs or VMs may be filling it, so count only on the L%zu.",
+                     index + 1, format_size((double)claimed).s, format_size(start).s, index);
 }
 
 static void add_level(struct sweep *sweep, size_t index)

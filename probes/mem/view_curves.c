@@ -96,7 +96,7 @@ static void print_sweep_points(const struct terminal *terminal, struct result_ru
 static void print_levels(const struct terminal *terminal, struct result_run levels)
 {
     struct table table = {"lrrrlr"};
-    table_cells(&table, "LEVEL", "MEASURED", "CLAIMED", "LATENCY", "", "CYCLES", NULL);
+    table_cells(&table, "LEVEL", "MEASURED", "LISTED", "LATENCY", "", "CYCLES", NULL);
     for (size_t i = 0; i < levels.count; i++) {
         const struct result *level = levels.results[i];
         double claimed = fields_real(level->params, "claimed_bytes", 0);
@@ -117,8 +117,8 @@ static void print_levels(const struct terminal *terminal, struct result_run leve
         if (quantity_below(size, SHORT_OF_CLAIM * claimed) &&
             !fields_bool(level->params, "open_ended", false))
             terminal_paragraph(terminal, 0,
-                               "The %s claims %s, but this core gets %s: others may be using the "
-                               "rest. Count on no more than %s.",
+                               "The %s is listed as %s, but this core gets %s: other programs or "
+                               "VMs may be using the rest. Count on no more than %s.",
                                level_name(level), format_size(claimed).s,
                                quantity_format_range(size, "bytes").s, format_size(size.low).s);
         if (explanation)
@@ -135,7 +135,7 @@ void text_mem_sweep(const struct terminal *terminal, struct result_run run)
     size_t points = count_points(run);
     double stride = fields_real(first->params, "stride_bytes", 0);
     terminal_heading(terminal, "%s against size · %s%s · %s · %s",
-                     fields_count(first->params, "chains", 1) > 1 ? "Time a load" : "Latency",
+                     fields_count(first->params, "chains", 1) > 1 ? "Time per load" : "Latency",
                      stride > 0 ? format_size(stride).s : "random reads",
                      stride > 0 ? " stride" : "", terminal_threads(first).s,
                      text_mem_pages(first).s);
@@ -201,6 +201,9 @@ void text_mem_tlb(const struct terminal *terminal, struct result_run run)
     if (!summary)
         return;
     fputc('\n', terminal->out);
+    terminal_paragraph(terminal, 0,
+                       "PACKED reads the same number of cache lines from adjacent addresses, so "
+                       "the difference from it is the cost of address translation.");
     print_tlb_level(terminal, summary, "first",
                     (const char *const[]){"l1_entries", "l1_reach_bytes", "l1_miss_ns"}, "a miss");
     print_tlb_level(terminal, summary, "last",
@@ -224,7 +227,7 @@ void text_mem_mlp(const struct terminal *terminal, struct result_run run)
     terminal_heading(terminal, "Misses in flight · %s · %s · %s", text_mem_size(first).s,
                      terminal_threads(first).s, text_mem_pages(first).s);
     struct table table = {"rrllrr"};
-    table_cells(&table, "CHAINS", "TIME PER LOAD", "", "", "EACH WAITS", "IN FLIGHT", NULL);
+    table_cells(&table, "CHAINS", "TIME PER LOAD", "", "", "LATENCY", "IN FLIGHT", NULL);
     for (size_t i = 0; i < count_points(run); i++) {
         double ns = numbers_value(&run.results[i]->metrics, "latency_ns");
         table_cell(&table, "%.0f", axis_value(run.results[i]));
@@ -250,9 +253,10 @@ void text_mem_mlp(const struct terminal *terminal, struct result_run run)
         text_mem_value(summary, "latency_ns").s, text_mem_value(summary, "best_ns_per_load").s,
         numbers_value(&summary->metrics, "enough_chains"));
     if (fields_real(first->params, "times_cache", 2) <= 1)
-        terminal_paragraph(terminal, 0,
-                           "Past about 14 chains the cursors do not fit in registers. In cache, "
-                           "those rows show that cost, and not the core's limit.");
+        terminal_paragraph(
+            terminal, 0,
+            "Beyond about 14 chains, the pointers no longer fit in registers. At a size that fits "
+            "in cache, those rows show that cost and not the core's limit.");
 }
 
 void text_mem_loaded(const struct terminal *terminal, struct result_run run)
@@ -275,7 +279,8 @@ void text_mem_loaded(const struct terminal *terminal, struct result_run run)
         return;
     fputc('\n', terminal->out);
     terminal_paragraph(terminal, 0,
-                       "A read takes %s when idle and %s at %s, the most that was drawn.",
+                       "LOAD is the other cores' traffic, as a share of the most that they can "
+                       "make. A read takes %s when they are idle, and %s at the peak of %s.",
                        text_mem_value(summary, "idle_latency_ns").s,
                        text_mem_value(summary, "loaded_latency_ns").s,
                        text_mem_value(summary, "peak_bytes_per_s").s);
@@ -292,7 +297,8 @@ void text_mem_bandwidths(const struct terminal *terminal, struct result_run run)
         terminal_heading(terminal, "%s · against size · %s · %s", text_mem_operation(first).s,
                          terminal_threads(first).s, text_mem_pages(first).s);
     struct table table = {"rlrllr"};
-    table_cells(&table, by_threads ? "THREADS" : "", "SIZE", "BANDWIDTH", "", "", "A THREAD", NULL);
+    table_cells(&table, by_threads ? "THREADS" : "", "SIZE", "BANDWIDTH", "", "", "PER THREAD",
+                NULL);
     for (size_t i = 0; i < run.count; i++) {
         const struct result *point = run.results[i];
         double each = numbers_value(&point->metrics, "bytes_per_s") / axis_value(point);

@@ -66,11 +66,10 @@ void text_mem_numa(const struct terminal *terminal, struct result_run run)
         print_node_pairs(terminal, run);
         return;
     }
-    terminal_paragraph(
-        terminal, 2,
-        "Rows are the nodes of the CPUs, and columns those of the memory. Latency is "
-        "of one core; %s bandwidth of a node's cores together.",
-        fields_text(summary->params, "op", "read"));
+    terminal_paragraph(terminal, 2,
+                       "Each row is a CPU node, and each column a memory node. Latency is measured "
+                       "on one core, and %s bandwidth on all of a node's cores together.",
+                       fields_text(summary->params, "op", "read"));
     print_matrix(terminal,
                  matrix_of(summary, "cpu_node", "memory_node", "latency_ns", false, MAX_SIDE),
                  "  ns", 1, NODE_COLUMNS);
@@ -95,15 +94,15 @@ void text_mem_numa(const struct terminal *terminal, struct result_run run)
 
 static void print_distances(const struct terminal *terminal, const struct result *result)
 {
-    static const char *const distances[][2] = {{"same_core_ns", "one core"},
-                                               {"same_cache_ns", "one last cache"},
-                                               {"same_package_ns", "one package"},
-                                               {"other_package_ns", "two packages"}};
+    static const char *const distances[][2] = {{"same_core_ns", "share a core"},
+                                               {"same_cache_ns", "share a last-level cache"},
+                                               {"same_package_ns", "share a package"},
+                                               {"other_package_ns", "are in different packages"}};
     const struct series *series = series_find(&result->series, "matrix");
     const struct column *apart = series ? series_column(series, "distance") : NULL;
     const struct column *latency = series ? series_column(series, "latency_ns") : NULL;
     struct table table = {"lrrlrr"};
-    table_cells(&table, "BOTH CPUS IN", "PAIRS", "MEDIAN", "", "FASTEST", "SLOWEST", NULL);
+    table_cells(&table, "THE TWO CPUS", "PAIRS", "MEDIAN", "", "FASTEST", "SLOWEST", NULL);
     for (size_t distance = 0; distance < COUNT_OF(distances); distance++) {
         double fastest = INFINITY, slowest = 0;
         uint64_t pairs = 0;
@@ -146,7 +145,7 @@ void text_mem_c2c(const struct terminal *terminal, struct result_run run)
     const struct result *result = run.results[0];
     uint64_t pairs = fields_count(result->params, "pairs", 0);
     uint64_t measured = fields_count(result->params, "pairs_measured", 0);
-    terminal_heading(terminal, "Core to core · ns for a cache line, one way · %s CPUs · %s%s%s",
+    terminal_heading(terminal, "Core to core · ns to move a cache line one way · %s CPUs · %s%s%s",
                      format_grouped(fields_count(result->params, "cpu_count", 0)).s,
                      measured < pairs ? format_grouped(measured).s : "every pair",
                      measured < pairs ? " sampled pairs of " : "",

@@ -35,8 +35,8 @@ struct stat_options {
 static const struct argp_option breakdown_table[] = {
     {"interval-print", 'I', "TIME", 0,
      "Print the counts this often, such as 1s. A bare number is milliseconds, as in perf stat"},
-    {"per-cpu", KEY_PER_CPU, NULL, 0, "Count each CPU apart, with -a, -C or --cgroup"},
-    {"per-process", KEY_PER_PROCESS, NULL, 0, "Count each process apart, with -p or --cgroup"},
+    {"per-cpu", KEY_PER_CPU, NULL, 0, "Count each CPU separately, with -a, -C or --cgroup"},
+    {"per-process", KEY_PER_PROCESS, NULL, 0, "Count each process separately, with -p or --cgroup"},
     {0},
 };
 

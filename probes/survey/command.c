@@ -15,8 +15,8 @@ enum {
 
 static const struct argp_option options[] = {
     {"dir", KEY_DIR, "DIR", 0,
-     "Measure the storage under this folder, on a scratch file (default: the current one)"},
-    {"full", KEY_FULL, NULL, 0, "Go deeper, in about five times as long"},
+     "Measure storage on a scratch file in this folder (default: the current folder)"},
+    {"full", KEY_FULL, NULL, 0, "Measure more, and take about five times as long"},
     {"only", KEY_ONLY, "STEPS", 0, "Run only these steps:"},
     {"skip", KEY_SKIP, "STEPS", 0, "Run all but these steps"},
     {0},
@@ -115,7 +115,11 @@ static const struct argp argp = {
     .options = options,
     .parser = parse_option,
     .doc = "Measure a machine's caches, memory, locks and storage in under a minute, and say what "
-           "the figures mean. It needs no root, and writes to no existing file or device.",
+           "the figures mean. It needs no root, and writes to no existing file or device."
+           "\vIn the table, Reading is memory bandwidth, and a loaded latency is measured while "
+           "the other cores read at full speed. Misses in flight are the cache misses that one "
+           "core can overlap. TLB reach is the memory that can be used without page walks. Core to "
+           "core is the time to move a cache line. A commit is a write and its fdatasync.",
     .children = measure_children,
     .help_filter = list_steps,
 };

@@ -64,7 +64,8 @@ static char *explain_missing_pmu(int error, const struct cpu_identity *cpu)
     if (error != ENOENT && error != ENODEV && error != EOPNOTSUPP)
         return event_explain(error);
     if (cpu->hypervisor[0])
-        return alloc_string("the hypervisor exposes no PMU; enable its vPMU or use bare metal");
+        return alloc_string(
+            "the hypervisor exposes no PMU (hardware counters); enable its vPMU or use bare metal");
     return alloc_string("the kernel sees no PMU; in a VM enable the vPMU, else try a newer kernel");
 }
 

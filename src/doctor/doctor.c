@@ -56,11 +56,12 @@ static struct finding check_pmu(const struct system_facts *facts)
         return found(NOTE, NULL, "not known until perf_event is allowed");
     if (problem)
         return found(WARNING, "qemu-system-x86_64 -cpu host,pmu=on ...   # on the host",
-                     "%s. Until then: stall estimates, and --counters simulated", problem);
+                     "%s. Until then, mb estimates memory stalls, and --counters simulated works",
+                     problem);
     if (!counter_plan_sees_memory_stalls(facts->counters))
         return found(NOTE, "mb events   # says which counters it has",
-                     "it counts, but not the slots lost to memory");
-    return found(OK, NULL, "it counts, also the slots lost to memory");
+                     "hardware counters work, but none measures memory stalls");
+    return found(OK, NULL, "hardware counters work, including those for memory stalls");
 }
 
 static struct finding check_paranoid(const struct system_facts *facts)
@@ -75,9 +76,9 @@ static struct finding check_paranoid(const struct system_facts *facts)
     if (access.kernel_error == EACCES)
         return found(WARNING, fix, "%ld: %s", level,
                      access.error ? "this user may count nothing"
-                                  : "this user counts user mode alone, and no migrations");
+                                  : "this user can count only user mode, and not CPU migrations");
     if (level > 1 && !access.kernel_error)
-        return found(OK, NULL, "%ld, and this process is privileged", level);
+        return found(OK, NULL, "%ld, which does not restrict this privileged process", level);
     return found(level > 1 ? NOTE : OK, level > 1 ? fix : NULL, "%ld: users %s count kernel mode",
                  level, level > 1 ? "may not" : "may");
 }
@@ -140,12 +141,12 @@ static struct finding check_huge_pages(const struct system_facts *facts)
     file_keyed_u64(&pool, "HugePages_Free", "/proc/meminfo");
     if (!file_line(line, sizeof(line), THP))
         return found(pool ? NOTE : WARNING, "sudo sysctl vm.nr_hugepages=1024   # then --pages 2m",
-                     "this kernel has no transparent ones; %llu are reserved",
+                     "this kernel has no transparent huge pages; %llu huge pages are reserved",
                      (unsigned long long)pool);
     if (strstr(line, "[never]"))
         return found(WARNING, "echo madvise | sudo tee " THP,
-                     "transparent ones are off, so page walks add to memory latency");
-    return found(OK, NULL, "transparent: %s; %llu reserved and free",
+                     "transparent huge pages are off, so page walks add to memory latency");
+    return found(OK, NULL, "transparent huge pages: %s; %llu reserved pages are free",
                  strstr(line, "[always]") ? "always" : "madvise", (unsigned long long)pool);
 }
 
@@ -185,7 +186,7 @@ static struct finding check_steal_time(const struct system_facts *facts)
     noise_free(&noise);
     if (share > STOLEN_SHARE)
         return found(WARNING, "virsh vcpupin DOMAIN VCPU CPU   # on the host, for each vCPU",
-                     "the host took %.0f%% of a CPU just now; use dedicated cores",
+                     "the hypervisor took %.0f%% of a CPU away just now; use dedicated cores",
                      share < 1 ? 100 * share : 100);
     return found(OK, NULL, "under %.0f%% just now", 100 * STOLEN_SHARE);
 }
@@ -212,10 +213,11 @@ static struct finding check_load(const struct system_facts *facts)
     size_t cpus = facts->topology.cpu_count;
     /* Some housekeeping runs on every machine, and more on a large one. */
     if (load > 0.5 + 0.05 * (double)cpus)
-        return found(WARNING, "ps -eo pid,pcpu,comm --sort -pcpu | head   # then stop those",
-                     "%.2f on %zu CPUs in the last minute: other work shares caches and memory",
-                     load, cpus);
-    return found(OK, NULL, "%.2f on %zu CPUs in the last minute", load, cpus);
+        return found(
+            WARNING, "ps -eo pid,pcpu,comm --sort -pcpu | head   # then stop those",
+            "the load average is %.2f on %zu CPUs: other work competes for caches and memory", load,
+            cpus);
+    return found(OK, NULL, "the load average is %.2f on %zu CPUs", load, cpus);
 }
 
 static struct finding check_simulator(const struct system_facts *facts)
@@ -223,7 +225,7 @@ static struct finding check_simulator(const struct system_facts *facts)
     struct error err;
     if (simulation_check(SIMULATE_REGIONS, &err) < 0)
         return found(NOTE, "sudo apt-get install valgrind", "%s", err.message);
-    return found(OK, NULL, "valgrind is there for --counters simulated");
+    return found(OK, NULL, "valgrind is installed, so --counters simulated works");
 }
 
 static struct finding check_opencl(const struct system_facts *facts)

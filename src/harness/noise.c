@@ -55,7 +55,8 @@ static void warn_of_thread(const struct noise *noise, const struct worker *w, bo
     unsigned cpu = w->binding->cpu;
     double stolen = cpu < noise->cpu_count ? (double)noise->stolen_ns[cpu] : 0;
     if (stolen >= fmax(LEAST_STOLEN_NS, STOLEN_SHARE * (double)noise->elapsed_ns))
-        result_warn(result, "steal_time", "the host took %.0f%% of CPU %u during the run",
+        result_warn(result, "steal_time",
+                    "the hypervisor took %.0f%% of CPU %u away from this VM during the run",
                     fmin(100, 100 * stolen / (double)noise->elapsed_ns), cpu);
     double runnable = (double)w->meter->runnable_ns;
     double lost = (double)excess(w->meter->runnable_ns, w->meter->running_ns);

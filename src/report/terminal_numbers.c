@@ -29,8 +29,8 @@ static char *provenance(const struct number *number)
         return alloc_printf("%s%s%s", source_names[number->source], number->method ? ": " : "",
                             number->method ? number->method : "");
     if (number->sample_count > 1 && number->aggregate != AGGREGATE_POOLED)
-        return alloc_printf("%s of %zu samples", of_samples[number->aggregate],
-                            number->sample_count);
+        return alloc_printf("%s of %zu samples%s", of_samples[number->aggregate],
+                            number->sample_count, number->has_interval ? ", 95% interval" : "");
     return alloc_string("measured");
 }
 

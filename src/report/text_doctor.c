@@ -32,5 +32,5 @@ void text_doctor(const struct terminal *terminal, const json_t *diagnosis)
     json_array_foreach (checks, i, check) {
         print_check(terminal, check);
     }
-    fputs("\nNothing was changed. The commands last until the next boot.\n", terminal->out);
+    fputs("\nNothing was changed. A fix shown after $ lasts until the next boot.\n", terminal->out);
 }

@@ -74,7 +74,8 @@ void text_view_survey(const struct terminal *terminal, const struct document *do
     json_t *item;
     json_array_foreach (json_object_get(document->extra, "findings"), index, item) {
         bool warned = json_array_size(json_object_get(item, "warnings")) > 0;
-        char *text = alloc_printf("%s%s", fields_text(item, "message", ""), warned ? " (!)" : "");
+        char *text =
+            alloc_printf("%s%s", fields_text(item, "message", ""), warned ? " (! see below)" : "");
         fputs(index ? "• " : "\n• ", terminal->out);
         terminal_wrap(terminal, 2, 2, text);
         free(text);

@@ -150,7 +150,7 @@ void result_warn_if_wide(struct result *result, const struct number *number)
 {
     if (number_is_wide(result, number))
         result_warn(result, "wide_interval",
-                    "%s is known only to ±%.0f%%; measure longer, or on a quieter machine",
+                    "%s is uncertain by ±%.0f%%; measure for longer, or on a quieter machine",
                     number->name, 100 * number_spread(number));
 }
 

@@ -59,7 +59,7 @@ struct outline outline_of_remarks(const struct judgement *judgement)
 
     json_t *advice = wording_advice(judgement);
     for (size_t i = 0; i < json_array_size(advice); i++)
-        add_line(&outline, "What would settle the inconclusive:",
+        add_line(&outline, "To settle what is inconclusive:",
                  alloc_string(json_string_value(json_array_get(advice, i))));
     json_decref(advice);
 

@@ -83,10 +83,11 @@ void text_system_summary(const struct terminal *terminal, const json_t *summary)
     if (cpu)
         print_cpu(terminal, cpu);
     if (!isnan(figure(pressure, "cpu") + figure(pressure, "io") + figure(pressure, "memory")))
-        terminal_paragraph(
-            terminal, 2,
-            "pressure CPU %.0f%% · I/O %.0f%% · memory reclaim %.0f%% (the kernel's PSI figures)",
-            figure(pressure, "cpu"), figure(pressure, "io"), figure(pressure, "memory"));
+        terminal_paragraph(terminal, 2,
+                           "pressure CPU %.0f%% · I/O %.0f%% · memory reclaim %.0f%% (time that "
+                           "tasks waited: PSI)",
+                           figure(pressure, "cpu"), figure(pressure, "io"),
+                           figure(pressure, "memory"));
     if (!isnan(figure(memory, "used_bytes")))
         terminal_paragraph(terminal, 2, "memory   %s used and %s cached, of %s",
                            format_size(figure(memory, "used_bytes")).s,
