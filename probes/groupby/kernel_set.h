@@ -27,7 +27,7 @@ uint64_t kernel_set_bytes(const struct kernel_set *set, const struct topology *t
 int kernel_set_run(struct kernel_set *set, struct bench *bench, struct error *err);
 /* Runs each kernel again with tables that fit in cache. It overwrites the keys and the answer. */
 int kernel_set_run_cached(struct kernel_set *set, struct bench *bench, struct error *err);
-/* Frees the workspace ahead of kernel_set_free. */
+/* Frees the workspace early. kernel_set_free is still needed. */
 void kernel_set_release_memory(struct kernel_set *set);
 
 #endif

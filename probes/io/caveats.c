@@ -37,7 +37,7 @@ static double metric_of(const struct evidence *e, const char *name)
     return numbers_value(&e->result->metrics, name);
 }
 
-/* NaN when nobody can tell. Each witness can only overcount: the disk's totals hold others' I/O,
+/* NaN when nobody can tell. Each source can only overcount: the disk's totals hold others' I/O,
  * and the process is charged for a buffered write as soon as it dirties a page. */
 static double bytes_at_device(const struct evidence *e, enum io_operation operation)
 {

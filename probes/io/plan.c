@@ -21,7 +21,7 @@ static int plan_open(struct plan *plan, const struct io_settings *settings,
         return -1;
     sweep_expand(settings, &plan->session, options, &plan->workloads);
 
-    /* The guards speak first: that a write is aimed at a file system matters more than its size. */
+    /* The guards run first: a write aimed at a file system is a worse mistake than a wrong size. */
     plan->writes = settings->engine != IO_ENGINE_NULL &&
                    (settings->write_share > 0 || plan->session.trace.writes > 0);
     if (io_session_guard(&plan->session, plan->writes, err) < 0)

@@ -1,4 +1,4 @@
-/* What a run keeps of its I/Os, in memory that does not depend on their number. */
+/* The counts and latency histograms of a run, in memory that does not grow with its length. */
 #ifndef MB_PROBES_IO_RECORD_H
 #define MB_PROBES_IO_RECORD_H
 

@@ -1,4 +1,4 @@
-/* What settings mean on their own, before any target is looked at. */
+/* The defaults and checks of mb io's settings that do not depend on a target. */
 #ifndef MB_PROBES_IO_SETTINGS_H
 #define MB_PROBES_IO_SETTINGS_H
 

@@ -43,7 +43,7 @@ char *target_label(const struct io_target *target);
 /* Its size now. */
 uint64_t target_present_size(int fd);
 
-/* The guards that stand between a run and somebody's data. None of them changes anything. */
+/* Checks that keep a run from destroying data. None of them changes anything. */
 
 /* Refuses to write to a target that is read-only or in use, or that lacks the user's consent. */
 int guard_write(const struct io_target *target, enum io_consent consent, struct error *err);

@@ -1,4 +1,4 @@
-/* What the kernel says that a run used: the witness against which its figures are checked. */
+/* The kernel's own accounts of a run's I/O and CPU time, against which its figures are checked. */
 #ifndef MB_PROBES_IO_USAGE_H
 #define MB_PROBES_IO_USAGE_H
 
@@ -20,13 +20,13 @@ struct storage_usage storage_usage_since(const struct io_session *session,
 /* CPU time of all threads, which include io_uring's helpers in the kernel. */
 uint64_t process_cpu_ns(void);
 
-/* Of the calling thread. */
+/* The calling thread's clocks, and how often it has slept. */
 struct thread_clocks {
     uint64_t wall_ns, cpu_ns, queued_ns, sleeps;
 };
 struct thread_load {
-    double busy_share;   /* of the time in which it either ran or slept, that in which it ran */
-    double queued_share; /* of all the time, that in which others had its CPU */
+    double busy_share;   /* running time / (running + sleeping time) */
+    double queued_share; /* time spent waiting for its CPU / elapsed time */
 };
 struct thread_clocks thread_clocks_now(void);
 struct thread_load thread_load_since(const struct thread_clocks *then);

@@ -66,7 +66,7 @@ static void print_heading(const struct terminal *terminal, const struct result *
     double writes = 100 * fields_real(params, "rwmix", 0);
     struct label mode = label_printf(fields_have(params, "mode", "write") ? " writes" : " reads");
     if (fields_have(params, "mode", "mix"))
-        mode = writes > 0 ? label_printf(", %.3g%% reads and %.3g%% writes", 100 - writes, writes)
+        mode = writes > 0 ? label_printf(", %.3g%% reads, %.3g%% writes", 100 - writes, writes)
                           : label_printf(" reads and writes");
     terminal_heading(terminal, "%s%s%s · %s%s · %s%s%s · %s", pattern_words(params), mode.s,
                      block.s, fields_bool(params, "direct", false) ? "direct" : "buffered", sync.s,
@@ -259,7 +259,7 @@ static void print_plan(const struct terminal *terminal, const struct result *res
     print_heading(terminal, result, "");
     terminal_paragraph(terminal, 2, "It would run for %s%s%s, and would %s.", amount.s,
                        seconds > 0 && count > 0 ? " or " : "", time.s,
-                       writes ? "overwrite the data in that range" : "change nothing that exists");
+                       writes ? "write over the data in that range" : "change nothing that exists");
 }
 
 size_t text_view_io(const struct terminal *terminal, struct result_run run)

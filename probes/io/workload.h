@@ -1,4 +1,4 @@
-/* One thing to measure on a session: settings with every default resolved and every check passed.
+/* One run of a session: its settings, with every default resolved and every check passed.
  */
 #ifndef MB_PROBES_IO_WORKLOAD_H
 #define MB_PROBES_IO_WORKLOAD_H

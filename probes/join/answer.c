@@ -13,7 +13,8 @@ static const char *label_at(const struct query *query, uint32_t group, unsigned 
     return query_label(query, group, query->shape->grouped_by[position]);
 }
 
-/* Of the labels' text and not their codes, so that it is the same for a table and its CSV. */
+/* The checksum covers the labels' text, not their codes, so a table and its CSV get the same one.
+ */
 static uint64_t group_checksum(const struct query *query, uint32_t group, struct group_sum sum)
 {
     uint64_t hash = mix64(mix64(mix64(sum.rows) ^ (uint64_t)sum.sum) ^ (uint64_t)(sum.sum >> 64));

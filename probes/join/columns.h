@@ -1,4 +1,4 @@
-/* Rows of a table, held as columns. Inner and outer tables, batches and read buffers are all this.
+/* Rows of a table, held as columns: the form of all tables, batches and read buffers.
  */
 #ifndef MB_PROBES_JOIN_COLUMNS_H
 #define MB_PROBES_JOIN_COLUMNS_H
@@ -6,7 +6,7 @@
 #include "machine/region.h"
 
 #define MAX_INNERS 3
-/* Of direct I/O on any device. A column takes a whole number of these. */
+/* An alignment that suits direct I/O on any device. A column's size is a multiple of it. */
 #define COLUMN_ALIGNMENT 4096
 
 enum join_column {

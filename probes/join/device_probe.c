@@ -198,7 +198,7 @@ static double copy_rate(struct device_state *state, enum link_command way, uint6
     return (double)usage.bytes[way] / (double)usage.busy_ns[way] * NS_PER_S;
 }
 
-/* Beside each pass, so that the probe is set against what the link gave at that moment. */
+/* Runs before each pass, so that the probe phase is compared with the link's speed at that time. */
 static void reset(struct worker *w)
 {
     const struct join_config *config = w->job->config;

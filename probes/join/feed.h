@@ -10,7 +10,7 @@
 #include "result/series.h"
 #include "storage/engine.h"
 
-/* When storage had a read in hand during one pass, and how many bytes came when, in fixed memory.
+/* A log of one pass, in fixed memory: when reads were in flight, and when their bytes arrived.
  */
 #define STORAGE_BINS 256
 

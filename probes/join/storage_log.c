@@ -1,4 +1,4 @@
-/* When storage had a read in hand, and how many bytes came when. */
+/* Logs when reads were in flight, and when their bytes arrived. */
 #include "probes/join/feed.h"
 
 #include <math.h>

@@ -231,7 +231,8 @@ size_t text_view_kernels(const struct terminal *terminal, struct result_run run)
     if (has_floors(run.results[0]))
         print_floors(terminal, run);
     print_explanations(terminal, run);
-    kernel_device_text(terminal, run.results[run.count - 1]);
+    for (size_t i = 0; i < run.count; i++)
+        kernel_device_text(terminal, run.results[i]);
     print_top(terminal, run.results[0]);
     answer_as_text(terminal, run.results[0]);
     kernels_details(terminal, run);

@@ -92,8 +92,8 @@ static void print_table(const struct terminal *terminal, struct result_run run)
     fputc('\n', terminal->out);
     terminal_paragraph(
         terminal, 0,
-        "LATENCY is one thread's time per operation, and THROUGHPUT is that of all threads. "
-        "FAIRNESS is 1 if all got an equal share, and 1/N if one of N got everything.");
+        "LATENCY is one thread's time per operation, and THROUGHPUT is that of all threads. With N "
+        "threads, FAIRNESS runs from 1/N (one got everything) to 1 (equal shares).");
     if (work)
         terminal_paragraph(terminal, 0, "Each latency includes %s of work.",
                            terminal_value(work).s);

@@ -179,7 +179,7 @@ static void keep_cursors(struct chaser *chaser, void *const *cursors)
 static void warm_caches(const struct worker *w, struct chaser *chaser)
 {
     const struct chase_config *config = chaser->config;
-    /* Threads on one CPU fill the same caches, so each does its part. */
+    /* Threads on one CPU share its caches, so they divide the work of filling them. */
     uint64_t wanted = warming_loads(w->job->topology, &config->shape) / w->binding->threads_on_cpu;
     uint64_t start = clock_ns();
     void *cursors[MEM_MAX_CHAINS];

@@ -17,7 +17,7 @@ struct numa {
     struct node_pairs pairs;
     double seconds; /* of one measurement */
     struct stream_config stream;
-    struct arena chain; /* on the memory node in hand */
+    struct arena chain; /* on the memory node being measured */
     char *affinity;
     struct result **latency, **bandwidth; /* of each pair */
 };

@@ -174,7 +174,7 @@ static bool fits_private_cache(const struct topology *topology, struct chain_sha
     return chain_cache_bytes(&shape) <= (bytes ? smaller(bytes, 4 * MIB) : UNKNOWN_PRIVATE_BYTES);
 }
 
-/* The lone thread's own CPU and a few like it, unless the user named its place. */
+/* A single thread's CPU and a few of the same kind, unless the user chose its CPU. */
 static struct chase_cpus cpus_to_rotate(const struct plan *plan)
 {
     struct chase_cpus cpus = {0};

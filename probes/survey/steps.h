@@ -57,7 +57,8 @@ bool survey_includes(const struct survey *survey, const char *step);
 /* Does nothing if the result is NULL or lacks the metric. */
 void survey_key_number(const struct survey *survey, const struct result *result, const char *metric,
                        const char *label_format, ...) PRINTF_LIKE(4);
-/* Of a sweep over threads whose parameter has this value, the point on the fewest or the most. */
+/* Among the thread sweep's points with this parameter value, the one with fewest or most threads.
+ */
 const struct result *survey_on_threads(struct result_run results, const char *parameter,
                                        const char *value, bool most_threads);
 /* NaN if it is missing. */

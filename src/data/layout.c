@@ -10,7 +10,7 @@
 #define TITLE_ROWS_LIMIT 32
 #define NO_ROW SIZE_MAX
 
-/* Of two that suit a file equally, the earlier is the rarer inside a value. */
+/* If two delimiters suit a file equally, the earlier wins: it is less likely inside a value. */
 static const char likely_delimiters[] = {'\t', ';', ',', '|'};
 
 struct row_shape {

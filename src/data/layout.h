@@ -49,7 +49,7 @@ struct table_notes {
 
 void table_notes_add_row(struct table_notes *notes, const struct layout *layout,
                          const struct records *row, const struct field *wanted, size_t count);
-/* The guesses and doubts in words, to be freed; NULL for none. */
+/* Describes what was guessed or looks wrong, for the caller to free; NULL if nothing was. */
 char *table_notes_text(const struct table_notes *notes, const struct layout *layout,
                        const struct records *rows);
 

@@ -31,7 +31,7 @@ struct disk_activity {
     uint32_t queue_ms; /* the time in flight, summed over requests; the kernel's figure wraps */
 };
 
-/* Of the whole disk. False where the kernel keeps no statistics for it. */
+/* Reads the statistics of the whole disk. False if the kernel keeps none. */
 bool blockdev_activity(const struct blockdev *device, struct disk_activity *activity);
 
 #endif

@@ -269,7 +269,7 @@ static char *user_above(const struct store *store, dev_t except)
 char *storage_user(const struct stat *storage)
 {
     struct store store = store_of(storage), backing;
-    /* No doubt arises about the device itself: whoever writes to it opens it exclusively. */
+    /* The device itself needs no such check, since whoever writes to it opens it exclusively. */
     char *user = direct_user(&store, false);
     if (!user)
         user = user_above(&store, 0);

@@ -8,7 +8,8 @@
 
 /* NULL, or why it is in use, for the caller to free: "/dev/sda1 is mounted on /home". It is in use
  * when it or a partition of it is mounted, swap or held by another driver, or when the same goes
- * for anything that reaches the same bytes through loop devices. Doubt counts as use. */
+ * for anything that reaches the same bytes through loop devices. If that cannot be told, it counts
+ * as in use. */
 char *storage_user(const struct stat *storage);
 
 /* Could writing to one change the other? True of two names for one file or device, of a disk and

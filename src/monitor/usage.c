@@ -35,7 +35,7 @@ static bool ticks_are_believable(const struct device *cpu, double seconds)
     return all == 0 || seconds < SHORTEST_JUDGED_S || all >= TICKS_PER_S * seconds / 4;
 }
 
-/* False for a gap. One counter that was reset puts the device's others in doubt too. */
+/* False for a gap. If one counter was reset, the device's others are not trusted either. */
 static bool device_between(struct device *change, const struct subsystem_layout *layout,
                            const struct device *before, const struct device *after, double seconds)
 {

@@ -1,6 +1,6 @@
-/* Arithmetic on figures that keeps their doubt. A quantity is a value, the range in which the true
- * value may lie, and the results that it was made from. Make every derived figure this way, so that
- * it inherits its inputs' intervals and warnings, and test every claim with quantity_above. */
+/* Arithmetic on figures that keeps their uncertainty. A quantity is a value, the range in which the
+ * true value may lie, and the results that it was made from. Make every derived figure this way, so
+ * that it inherits its inputs' intervals and warnings, and test every claim with quantity_above. */
 #ifndef MB_RESULT_QUANTITY_H
 #define MB_RESULT_QUANTITY_H
 

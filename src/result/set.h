@@ -1,5 +1,6 @@
 /* A set is the results that one plan measured together, such as the points of a curve and what was
- * concluded from them. Each result says which set it belongs to, and what its role there is. */
+ * concluded from them. Each result says which set it belongs to, and what its role there is. A set
+ * keeps its order: a curve's points by rising axis value, and then its summaries. */
 #ifndef MB_RESULT_SET_H
 #define MB_RESULT_SET_H
 

@@ -36,7 +36,7 @@ load helpers
 @test "one mode and many read well in 80 columns" {
     run -0 --separate-stderr mb lock -M false-sharing -m 2 -C 10 -N 1000 -c 100
     fits_80_columns "$output"
-    says "$output" "counts agree" "fairness" "of it, work"
+    says "$output" "no update lost" "fairness" "of it, work"
     run -0 --separate-stderr mb lock -c 100 --repeat 1
     fits_80_columns "$output"
     says "$output" "THROUGHPUT" "padded"

@@ -101,7 +101,7 @@ static void misses_that_barely_overlap_are_bound_by_latency(void **state)
     struct part *phase = phase_taking(5, 0.6);
     struct memory_demand demand = {800000000, 0, 100000000, 512 * MIB};
     assert_verdict(phase, demand, machine, "latency",
-                   "keeps 3.20 in flight where a core can keep 20.0");
+                   "3.20 are in flight, though a core can overlap 20.0");
     assert_near(numbers_value(&phase->metrics, "latency_floor_s"), 0.8, 1e-9);
     assert_near(numbers_value(&phase->metrics, "bandwidth_floor_s"), 0.05, 1e-9);
     assert_near(numbers_value(&phase->metrics, "floor_s"), 0.8, 1e-9);

@@ -78,7 +78,7 @@ static void a_cache_that_the_curve_does_not_show_is_explained(void **state)
     const struct result *memory = document_find(bench.document, "mem/level/DRAM");
     assert_non_null(memory);
     assert_near(quantity_of(memory, "starts_at_bytes").value, 2 * MIB, 0);
-    assert_contains(fields_text(memory->extra, "explanation", ""), "The L3 claims 32 MiB");
+    assert_contains(fields_text(memory->extra, "explanation", ""), "The L3 is listed as 32 MiB");
     document_free(bench.document);
     topology_free(&bench.topology);
 }

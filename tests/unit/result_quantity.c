@@ -24,7 +24,7 @@ static void a_ratio_inherits_intervals_and_warnings(void **state)
     assert_near(number->ci95[0], 45.0 / 42, 1e-12);
     assert_near(number->ci95[1], 70.0 / 38, 1e-12);
     assert_string_equal(result_warning(heir, "preempted")->message, "other work held CPU 1");
-    assert_contains(result_warning(heir, "wide_interval")->message, "gain is known only to ±26%");
+    assert_contains(result_warning(heir, "wide_interval")->message, "gain is uncertain by ±26%");
     assert_non_null(quantity_disturbance(ratio));
     assert_string_equal(quantity_format_ratio(ratio).s, "1.5× (1.1 to 1.8)");
     result_free(one);

@@ -28,7 +28,7 @@ struct archive {
     const char *too_long; /* the first path that ustar cannot hold */
 };
 
-/* Of a host's or a file's name, what is safe as one part of a path. */
+/* Reduces a host or file name to what is safe as one component of a path. */
 static char *safe_name(const char *text, size_t length)
 {
     char *name =

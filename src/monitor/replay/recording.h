@@ -8,7 +8,7 @@
 /* mb-recording(5) describes the format. */
 #define RECORDING_FORMAT "mb-recording"
 #define RECORDING_VERSION 1
-/* Of a line, or of one message of a PerfMonger file. */
+/* The size limit of a line, or of one message of a PerfMonger file. */
 #define RECORDING_LINE_LIMIT (32 * MIB)
 
 enum recording_ending {
