@@ -135,6 +135,13 @@ static int explain_result(struct trials *trials, struct result *result, struct e
                          "%s ran too briefly to explain; give it more rows.", kernel);
         return 0;
     }
+    /* Every verdict rests on the run in cache. */
+    const struct number *stalled = numbers_find(&result->metrics, "memory_stall_share");
+    if (stalled && !number_available(stalled)) {
+        fields_set_textf(result->extra, "explanation", "%s cannot be explained: %s.", kernel,
+                         stalled->reason);
+        return 0;
+    }
     for (size_t i = 0; i < result->phases.count; i++) {
         struct part *phase = result->phases.items[i];
         struct memory_demand demand;

@@ -146,6 +146,12 @@ int kernel_set_run_cached(struct kernel_set *set, struct bench *bench, struct er
         struct kernel_config config = set->configs[i];
         uint64_t partitions = fields_count(spec->result->params, "partitions", 0);
         uint64_t hot_keys = fields_count(spec->result->params, "hot_keys", 0);
+        if (shrunk > 1 && hot_keys > 0 && hot_keys < real.groups / 2) {
+            explain_no_stall_share(spec->result,
+                                   "its table of frequent keys would take far more of the rows of "
+                                   "an input that fits in cache, so the two runs do not compare");
+            continue;
+        }
         config.expected = small;
         config.partitions = partitions
                                 ? clamped(partitions / shrunk,
@@ -162,9 +168,6 @@ int kernel_set_run_cached(struct kernel_set *set, struct bench *bench, struct er
         else if (explain_in_cache(bench, spec, probe, &config, (double[]){0, scale, scale}, how,
                                   err) < 0)
             return -1;
-        /* Its table of frequent keys would hold far more of the small input's rows. */
-        if (shrunk > 1 && hot_keys > 0 && hot_keys < real.groups / 2)
-            explain_no_stall_share(spec->result, "with frequent keys, a small input is other work");
     }
     return 0;
 }

@@ -91,6 +91,12 @@ setup() {
         (has("total_time_s") | not)'
 }
 
+@test "--explain gives no verdict that would rest on a withheld estimate" {
+    mb_json groupby --tuned --rows 1M --dist zipf --no-total --explain
+    holds '.results[0] | (.explanation | startswith("tuned cannot be explained: its table of frequent keys"))
+        and all(.phases[]; .bound == null and .metrics.instruction_floor_s == null)'
+}
+
 @test "the total time is of passes that fault their own memory in" {
     mb_json groupby --radix --rows 1M --repeat 3 --pages 4k --counters off
     holds '.results | length == 1 and (.[0].metrics.total_time_s |
