@@ -8,7 +8,7 @@ int device_choose(unsigned number, struct opencl_device *device, struct error *e
 {
     struct opencl_device *devices;
     size_t count;
-    if (opencl_list_devices(&devices, &count, err) < 0)
+    if (opencl_open_devices(&devices, &count, err) < 0)
         return -1;
     if (number < count)
         *device = devices[number];

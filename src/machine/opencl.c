@@ -1,16 +1,22 @@
 #include "machine/opencl.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/arithmetic.h"
 
 #define LOADER "libOpenCL.so.1"
 #define MOST_PLATFORMS 16
 #define MOST_DEVICES 64 /* of one platform */
+#define LONGEST_LISTING_S 60
 #define DRIVER_ADVICE "install your GPU's OpenCL driver, or pocl-opencl-icd to run on the CPU"
 
 struct opencl_functions opencl;
@@ -69,7 +75,7 @@ static struct opencl_device describe(cl_platform_id platform, cl_device_id id)
     return device;
 }
 
-int opencl_list_devices(struct opencl_device **devices, size_t *count, struct error *err)
+int opencl_open_devices(struct opencl_device **devices, size_t *count, struct error *err)
 {
     *devices = NULL;
     *count = 0;
@@ -91,6 +97,49 @@ int opencl_list_devices(struct opencl_device **devices, size_t *count, struct er
         }
     }
     return *count ? 0 : error_set(err, ERR_MACHINE, "there is no OpenCL device; " DRIVER_ADVICE);
+}
+
+struct shared_listing {
+    struct opencl_device devices[MOST_DEVICES];
+    size_t count;
+    struct error error;
+};
+
+static _Noreturn void list_in_child(struct shared_listing *listing)
+{
+    struct opencl_device *devices;
+    size_t count;
+    alarm(LONGEST_LISTING_S);
+    if (opencl_open_devices(&devices, &count, &listing->error) == 0) {
+        memcpy(listing->devices, devices, smaller(count, MOST_DEVICES) * sizeof *devices);
+        listing->count = smaller(count, MOST_DEVICES);
+    }
+    _exit(0);
+}
+
+int opencl_list_devices(struct opencl_device **devices, size_t *count, struct error *err)
+{
+    *devices = NULL;
+    *count = 0;
+    struct shared_listing *listing =
+        mmap(NULL, sizeof *listing, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (listing == MAP_FAILED)
+        return error_errno(err, ERR_MACHINE, "the devices cannot be listed");
+    error_record(&listing->error, ERR_MACHINE,
+                 "an OpenCL driver crashed or hung while it was loaded; repair it, or move its "
+                 "file out of /etc/OpenCL/vendors");
+    pid_t child = fork();
+    if (child == 0)
+        list_in_child(listing);
+    if (child < 0)
+        error_record_errno(&listing->error, ERR_MACHINE, "the devices cannot be listed");
+    else
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    for (size_t i = 0; i < listing->count; i++)
+        APPEND(*devices, *count, listing->devices[i]);
+    *err = listing->error;
+    munmap(listing, sizeof *listing);
+    return *count ? 0 : -1;
 }
 
 const char *opencl_error_name(cl_int code)

@@ -21,7 +21,7 @@
     F(Flush) F(Finish) F(WaitForEvents) F(GetEventInfo) F(GetEventProfilingInfo) F(ReleaseEvent)
 /* clang-format on */
 
-/* opencl.Flush is clFlush, and so on, once opencl_list_devices has succeeded. */
+/* opencl.Flush is clFlush, and so on, once opencl_open_devices has succeeded. */
 extern struct opencl_functions {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declarator */
 #define OPENCL_POINTER(name) __typeof__(cl##name) *name;
@@ -39,6 +39,9 @@ struct opencl_device {
 };
 
 /* Lists at least one device, with the CPUs last, or says why there is none. The caller frees it. */
+int opencl_open_devices(struct opencl_device **devices, size_t *count, struct error *err);
+/* The same from a child process, so that a broken driver cannot end this one. These devices can be
+ * described, but not used. */
 int opencl_list_devices(struct opencl_device **devices, size_t *count, struct error *err);
 /* The name of an error code, such as CL_OUT_OF_RESOURCES. */
 const char *opencl_error_name(cl_int code);

@@ -4,10 +4,12 @@
  *   small        its memory is 4 MiB
  *   no-atomics   it lacks 64-bit atomics
  *   bad-compiler its compiler rejects the source
+ *   crashes      its driver ends the process when it is asked about the device
  *   lost=N       from the Nth launch on, every command fails */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +25,8 @@ static const char *faked(const char *word)
 
 cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t size, void *value, size_t *used)
 {
+    if (faked("crashes"))
+        raise(SIGKILL); /* which leaves no core file */
     cl_int code = REAL(clGetDeviceInfo)(id, what, size, value, used);
     if (!value)
         return code;
