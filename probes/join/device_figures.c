@@ -63,10 +63,12 @@ int device_finish(const struct job *job, struct result *result, struct error *er
     explain_peak_bytes(result, device_host_bytes(config));
     numbers_set(&result->metrics, &device_memory, (double)device_memory_bytes(config));
     if (device->is_cpu)
-        result_warn(result, "cpu_device",
-                    "the device %s is this machine's CPU, so its copies stay in main memory, and "
-                    "none of its figures says anything about a GPU",
-                    device->name);
+        result_warn(
+            result, "cpu_device",
+            "the device %s is this machine's CPU, so its copies stay in main memory, and "
+            "none of its figures says anything about a GPU. Its driver chooses the threads (%u "
+            "here), whatever --threads and --cpus say",
+            device->name, device->compute_units);
     if (config->files)
         join_finish_stream(job, result);
     else if (!device->shares_host_memory && !device_locks_tables(config))

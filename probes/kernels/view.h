@@ -32,6 +32,7 @@ void kernels_heading(const struct terminal *terminal, struct result_run run, con
 void kernels_details(const struct terminal *terminal, struct result_run run);
 /* For a result of a device: its own times for each phase, and the speeds of its link. */
 void kernel_device_text(const struct terminal *terminal, const struct result *result);
+void kernel_device_html(struct page *page, const struct result *result);
 /* As a text view, for a run that starts with a point of a sweep. */
 size_t kernels_sweep(const struct terminal *terminal, struct result_run run);
 

@@ -1,6 +1,18 @@
 /* What a device did in each phase of a kernel, and what its link can do. */
+#include <stdlib.h>
+
 #include "base/alloc.h"
 #include "probes/kernels/view.h"
+
+/* The heading's threads, the counters and the peak memory are all the host's. */
+static char *describe_device(const struct result *result)
+{
+    unsigned long long units = fields_count(result->params, "device_compute_units", 0);
+    return alloc_printf("%s ran on the %s %s, with %llu compute unit%s. One host thread drove it. "
+                        "The counters are those of that thread, and the memory is the host's.",
+                        kernel_name(result), fields_text(result->params, "device_type", "device"),
+                        fields_text(result->params, "device", ""), units, units == 1 ? "" : "s");
+}
 
 static void print_phases(const struct terminal *terminal, const struct result *result)
 {
@@ -26,14 +38,15 @@ static void print_phases(const struct terminal *terminal, const struct result *r
 
 void kernel_device_text(const struct terminal *terminal, const struct result *result)
 {
-    const char *device = fields_text(result->params, "device", NULL);
-    if (!device)
+    if (!fields_text(result->params, "device", NULL))
         return;
+    char *description = describe_device(result);
     fputc('\n', terminal->out);
     terminal_paragraph(terminal, 0,
-                       "On the %s %s, by its own clock. Copies and kernels overlap. Counters are "
-                       "those of the host thread alone.",
-                       fields_text(result->params, "device_type", "device"), device);
+                       "%s These times are by the device's own clock, so they leave out the "
+                       "host's work, and copies overlap kernels.",
+                       description);
+    free(description);
     fputc('\n', terminal->out);
     print_phases(terminal, result);
     fputc('\n', terminal->out);
@@ -48,4 +61,28 @@ void kernel_device_text(const struct terminal *terminal, const struct result *re
         terminal_paragraph(terminal, 2,
                            "The probe takes in its rows at %.0f%% of the host-to-device bandwidth.",
                            share);
+}
+
+void kernel_device_html(struct page *page, const struct result *result)
+{
+    static const char *const names[] = {"host_to_device_bytes_per_s",
+                                        "device_to_host_bytes_per_s",
+                                        "launch_latency_ns",
+                                        "probe_copy_share",
+                                        "bytes_to_device",
+                                        "bytes_to_host",
+                                        "device_memory_bytes"};
+    if (!fields_text(result->params, "device", NULL))
+        return;
+    char *description = describe_device(result);
+    page_element(page, "p", "explanation", "%s", description);
+    free(description);
+    fputs("<div class=\"scroll\"><table class=\"figures\"><tr>", page->out);
+    page_cells(page, "th", "Kernel", "Host to device", "Device to host", "Kernel launch",
+               "Probe's share of bandwidth", "Bytes in", "Bytes out", "Device memory", NULL);
+    fputs("</tr><tr>", page->out);
+    page_cells(page, "td", kernel_name(result), NULL);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        page_number_cell(page, numbers_find(&result->metrics, names[i]));
+    fputs("</tr></table></div>", page->out);
 }

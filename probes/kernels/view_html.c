@@ -175,6 +175,8 @@ static void print_workload(struct page *page, struct entries kernels)
                 json_object_get(check, "rows") ? caption : NULL);
     print_bars(page, kernels);
     print_table(page, kernels);
+    for (size_t i = 0; i < kernels.count; i++)
+        kernel_device_html(page, kernels.items[i].result);
     print_explanations(page, kernels);
     figure_close(page, kernels);
     free(caption);

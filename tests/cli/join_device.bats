@@ -106,6 +106,23 @@ fails() {
     says "$(xargs <<<"${output//\'/}")" "$name" compile "Host to device"
 }
 
+@test "the text and the page say which device ran, on how many units, and how fast its link is" {
+    as_device gpu join_json --device opencl --naive --scale 0.001 --chunk 256K
+    jq '.results[1].params += {device: "Big <One>", device_compute_units: 132} |
+        .results[1].metrics.host_to_device_bytes_per_s |= {value: 54.3e9, unit, source}' "$JSON" >gpu.json
+    run -0 --separate-stderr mb report gpu.json
+    says "$(tr '\n' ' ' <<<"$output")" "opencl ran on the GPU Big <One>, with 132 compute units"
+    mb report gpu.json --html page.html
+    grep -qF "opencl ran on the GPU Big &lt;One&gt;, with 132 compute units" page.html
+    grep -q "Host to device.*54\.3.GB/s" page.html
+}
+
+@test "mb doctor outlives a driver that crashes, and says so" {
+    as_device crashes mb doctor --json >doctor.json
+    holds '.opencl_devices == [] and (.checks | length > 10 and
+        any(.[]; .name == "opencl" and (.message | contains("driver crashed"))))' doctor.json
+}
+
 @test "a device that is absent, unfit, too small or lost gives an error and no figure" {
     mkdir no-drivers
     OCL_ICD_VENDORS=$PWD/no-drivers fails 3 "there is no OpenCL device" ""
