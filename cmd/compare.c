@@ -13,8 +13,9 @@
 #include "cmd/cli/verdicts.h"
 #include "compare/baseline.h"
 #include "compare/judge.h"
+#include "import/benchmarks.h"
 #include "process/pairs.h"
-#include "result/json.h"
+#include "process/revisions.h"
 
 #define MOST_SECONDS 1e7
 
@@ -29,6 +30,8 @@ enum {
     KEY_COUNTERS,
     KEY_EVENTS,
     KEY_SEED,
+    KEY_GIT,
+    KEY_BUILD,
 };
 
 static const struct argp_option option_table[] = {
@@ -40,6 +43,8 @@ static const struct argp_option option_table[] = {
     {"fleet", KEY_FLEET, 0, 0, "Find the outliers among the results of many machines"},
     {0, 0, 0, 0, "Two commands:"},
     {"exec", KEY_EXEC, "COMMAND", 0, "Give it twice: the old command, then the new"},
+    {"git", KEY_GIT, "BASE[..NEW]", 0, "Run one --exec in two revisions; NEW is the working tree"},
+    {"build", KEY_BUILD, "COMMAND", 0, "With --git, run this in each revision first"},
     {"timeout", 't', "SECONDS", 0, "Stop after this long, sure or not (20, or 12 pairs)"},
     {"counters", KEY_COUNTERS, "POLICY", 0,
      "auto, off, require, or simulated, which gates on instruction counts"},
@@ -52,6 +57,8 @@ struct settings {
     struct output_options output;
     struct criteria criteria;
     struct pairs pairs;
+    struct revisions_request git;
+    const char *labels[2]; /* of the two commands */
     const char **paths;
     size_t path_count, command_count;
     const char *mode_option, *exec_option;
@@ -63,9 +70,13 @@ static void check_operands(const struct settings *settings)
     bool exports = format_is_for_tracker(settings->output.format);
     if (settings->output.format == FORMAT_MICBENCH)
         cli_refuse("micbench has no format for a comparison; choose another --format");
+    if (settings->git.build && !settings->git.range)
+        cli_refuse("--build is only for --git, which names the revisions to build");
+    if (settings->git.range && settings->command_count != 1)
+        cli_refuse("with --git, give --exec once: the command to run in both revisions");
     if (settings->command_count > 0) {
-        if (settings->command_count != 2)
-            cli_refuse("give --exec twice: the old command, then the new");
+        if (settings->command_count != 2 && !settings->git.range)
+            cli_refuse("give --exec twice: the old command, then the new; or once, with --git");
         if (settings->path_count > 0)
             cli_refuse("'%s' is no part of a command; quote each command as one word, as in "
                        "--exec './old -n 3'",
@@ -110,6 +121,15 @@ static void parse_exec_option(struct settings *settings, int key, char *arg)
     }
 }
 
+static void set_once(const char **setting, const char *option, const char *arg)
+{
+    if (*setting)
+        cli_refuse("%s is given twice; it takes one", option);
+    if (!*arg)
+        cli_refuse("%s is empty; a variable in it may not be set", option);
+    *setting = arg;
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
     struct settings *settings = state->input;
@@ -142,6 +162,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         cli_exclusive(&settings->mode_option, "--fleet");
         settings->fleet = true;
         break;
+    case KEY_GIT:
+        set_once(&settings->git.range, "--git", arg);
+        break;
+    case KEY_BUILD:
+        set_once(&settings->git.build, "--build", arg);
+        break;
     case KEY_EXEC:
     case 't':
     case KEY_COUNTERS:
@@ -163,9 +189,13 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 static const struct argp_child children[] = {{&output_argp, 0, 0, 2}, {0}};
 static const struct argp argp = {
-    option_table, parse_option, "BASE NEW\n--exec OLD --exec NEW\n--fleet FOLDER|FILE...",
+    option_table, parse_option,
+    "BASE NEW\n--exec OLD --exec NEW\n--git BASE[..NEW] [--build COMMAND] --exec COMMAND\n--fleet "
+    "FOLDER|FILE...",
     "Says for each metric whether it is a regression, an improvement, unchanged or inconclusive."
-    "\vBASE is a saved result, or a folder of earlier ones. The exit status is 1 only for a "
+    "\vBASE is a saved result, or a folder of earlier ones. Results may also come from Google "
+    "Benchmark, Go, cargo bench, hyperfine, JMH or pytest-benchmark. The exit status is 1 only for "
+    "a "
     "regression or a failed expectation.",
     children};
 
@@ -189,14 +219,14 @@ static int compare_saved(const struct settings *settings)
     if (path_is_folder(new_path))
         cli_refuse("%s is a folder, and only BASE may be one; for many machines use --fleet",
                    new_path);
-    if (document_load(new_path, &new, &err) < 0)
+    if (import_load(new_path, &new, &err) < 0)
         return cli_fail(&err);
 
     struct baseline baseline = {0};
     int code;
     if (settings->path_count == 1) {
         code = output_emit(&settings->output, new, stdout);
-    } else if (baseline_load(base_path, new_path, new, &baseline, &err) < 0) {
+    } else if (baseline_load(base_path, new_path, new, &import_reader, &baseline, &err) < 0) {
         code = cli_fail(&err);
     } else {
         if (baseline.other_machines > 0 && !settings->output.quiet)
@@ -210,19 +240,45 @@ static int compare_saved(const struct settings *settings)
     return code;
 }
 
-static struct sides sides_of(const struct pairs *pairs)
+static struct sides sides_of(const struct settings *settings)
 {
-    return (struct sides){pairs->commands[0], pairs->commands[1], &pairs->sides[0], 1,
-                          pairs->sides[1],    pairs->count,       pairs->seconds};
+    const struct pairs *pairs = &settings->pairs;
+    return (struct sides){settings->labels[0], settings->labels[1], &pairs->sides[0], 1,
+                          pairs->sides[1],     pairs->count,        pairs->seconds};
 }
 
-static int is_settled(const struct pairs *pairs, void *criteria, struct error *err)
+static int is_settled(const struct pairs *pairs, void *context, struct error *err)
 {
-    struct sides sides = sides_of(pairs);
+    const struct settings *settings = context;
+    struct sides sides = sides_of(settings);
     struct judgement judgement;
-    int status = judge(&sides, criteria, &judgement, err) < 0 ? -1 : judge_is_settled(&judgement);
+    int status =
+        judge(&sides, &settings->criteria, &judgement, err) < 0 ? -1 : judge_is_settled(&judgement);
     judgement_free(&judgement);
     return status;
+}
+
+static int run_pairs(struct settings *settings, struct revisions *revisions)
+{
+    struct error err = {0};
+    struct pairs *pairs = &settings->pairs;
+    if (settings->git.range)
+        pairs->commands[1] = pairs->commands[0];
+    for (int i = 0; i < 2; i++) {
+        pairs->folders[i] = revisions->folders[i];
+        settings->labels[i] = settings->git.range ? revisions->labels[i] : pairs->commands[i];
+    }
+    int status = pairs_run(pairs, &err);
+    /* Before any output, since a closed pipe would kill us. */
+    revisions_remove(revisions);
+    int code = status < 0 ? cli_fail(&err) : 0;
+    if (code != 0 && pairs->count == 0 && settings->git.range && !settings->git.build)
+        cli_note("each revision is a fresh checkout; if the command has to be built, add --build");
+    struct sides sides = sides_of(settings);
+    if (code == 0 && pairs->count > 0)
+        code = judge_and_emit(settings, &sides);
+    pairs_free(pairs);
+    return code;
 }
 
 static int compare_commands(struct settings *settings)
@@ -233,14 +289,16 @@ static int compare_commands(struct settings *settings)
         if (expect_check_spelling(settings->criteria.expectations[i], pairs->events, &err) < 0)
             return cli_fail(&err);
     pairs->is_settled = is_settled;
-    pairs->context = &settings->criteria;
-    pairs->progress = settings->output.quiet ? NULL : output_progress;
+    pairs->context = settings;
+    pairs->progress = settings->git.progress = settings->output.quiet ? NULL : output_progress;
     interrupt_catch();
-    int code = pairs_run(pairs, &err) < 0 ? cli_fail(&err) : 0;
-    struct sides sides = sides_of(pairs);
-    if (code == 0 && pairs->count > 0)
-        code = judge_and_emit(settings, &sides);
-    pairs_free(pairs);
+    struct revisions revisions = {0};
+    int code;
+    if (settings->git.range && revisions_open(&settings->git, &revisions, &err) < 0)
+        code = interrupted() ? 0 : cli_fail(&err);
+    else
+        code = run_pairs(settings, &revisions);
+    revisions_close(&revisions);
     return code;
 }
 
@@ -252,7 +310,7 @@ static int compare_fleet(const struct settings *settings, const struct result_pa
     int fault = 0;
     for (size_t i = 0; i < paths->count; i++) {
         struct document *document;
-        if (document_load(paths->items[i], &document, &err) < 0) {
+        if (import_load(paths->items[i], &document, &err) < 0) {
             fault = cli_fail(&err);
             continue;
         }
@@ -271,8 +329,12 @@ static int list_inputs(const struct settings *settings, struct result_paths *pat
                        struct error *err)
 {
     for (size_t i = 0; i < settings->path_count; i++)
-        if (result_paths_add(paths, settings->paths[i], err) < 0)
-            return -1;
+        if (result_paths_add(paths, settings->paths[i], &import_reader, err) < 0) {
+            struct error cause = *err;
+            bool is_history = i == 0 && settings->path_count == 2 && !settings->fleet;
+            return is_history ? error_set(err, cause.kind, "%s; " BASELINE_FIRST_RUN, cause.message)
+                              : -1;
+        }
     for (size_t i = 0; i < paths->count && settings->output.path; i++)
         if (file_is_same(paths->items[i], settings->output.path))
             return error_set(err, ERR_INPUT, "-o %s would overwrite an input; choose another name",

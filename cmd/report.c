@@ -8,10 +8,10 @@
 #include "base/text.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/output.h"
+#include "import/benchmarks.h"
 #include "import/perf_stat.h"
 #include "report/html/html.h"
 #include "result/folder.h"
-#include "result/json.h"
 
 enum {
     KEY_HTML = CLI_FIRST_KEY,
@@ -102,12 +102,12 @@ static int load_perf(const struct report_options *chosen, struct inputs *inputs,
 
 static int load_results(const char *word, struct inputs *inputs, struct error *err)
 {
-    if (result_paths_add(&inputs->paths, word, err) < 0)
+    if (result_paths_add(&inputs->paths, word, &import_reader, err) < 0)
         return -1;
     while (inputs->count < inputs->paths.count) {
         struct html_input input = {inputs->paths.items[inputs->count]};
         input.from_folder = strcmp(input.path, word) != 0;
-        if (document_load(input.path, &input.document, err) < 0)
+        if (import_load(input.path, &input.document, err) < 0)
             return -1;
         APPEND(inputs->items, inputs->count, input);
     }
@@ -120,7 +120,7 @@ static int check_page_name(const char *path, struct error *err)
     struct stat status;
     struct document *document = NULL;
     bool is_result = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-                     document_load(path, &document, err) == 0;
+                     import_load(path, &document, err) == 0;
     document_free(document);
     if (is_result || text_ends_with(path, ".json"))
         return error_set(err, ERR_INPUT, "--html: %s %s; name the page, as in --html report.html",

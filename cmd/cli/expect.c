@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "counters/plan.h"
+#include "import/benchmarks.h"
 #include "module/module.h"
 #include "result/expectation.h"
 
@@ -38,6 +39,9 @@ static struct search search_for(const char *name, const struct module *module)
         offer_metrics(&search, (*each)->metrics);
         offer_metrics(&search, (*each)->shared_metrics);
     }
+    bool may_import = !module || strcmp(module->name, "stat") == 0;
+    for (const struct metric *const *each = imported_metrics; *each && may_import; each++)
+        offer_counter(&search, (*each)->name);
     for (int i = 0; i < CATALOG_SIZE; i++)
         offer_counter(&search, catalog[i].metric.name);
     for (int i = 0; i < SOFTWARE_COUNT; i++)

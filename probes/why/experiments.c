@@ -17,6 +17,7 @@
 #include "compare/student.h"
 #include "probes/why/why.h"
 #include "process/pairs.h"
+#include "result/imported.h"
 #include "result/json.h"
 
 #define LEAST_PAIRS 6
@@ -137,6 +138,12 @@ static void measure_speedup(const struct pairs *pairs, struct numbers *numbers)
     const struct number *before = times_of(pairs->sides[0]), *after = times_of(pairs->sides[1]);
     double logs[PAIRS_DEFAULT_LEAST];
     size_t count = before && after ? smaller(before->sample_count, after->sample_count) : 0;
+    if (document_imported_from(pairs->sides[0])) {
+        numbers_unavailable(
+            numbers, &speedup,
+            "the command times its own benchmarks; try the change with mb compare --exec");
+        return;
+    }
     if (count < LEAST_PAIRS || count > COUNT_OF(logs)) {
         numbers_unavailable(numbers, &speedup, "too few pairs were timed");
         return;

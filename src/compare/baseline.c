@@ -7,7 +7,6 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "compare/facts.h"
-#include "result/json.h"
 
 /* Times in ISO 8601 and UTC sort as text. */
 static bool is_later(const struct document *a, const struct document *b)
@@ -26,9 +25,9 @@ static void keep_latest(struct baseline *baseline, struct document *run, size_t 
         document_free(baseline->runs[--baseline->count]);
 }
 
-static int load_all(const struct result_paths *paths, const char *left_out,
-                    const struct document *new, struct baseline *like, struct baseline *unlike,
-                    struct error *err)
+static int load_all(const struct result_paths *paths, const struct result_reader *reader,
+                    const char *left_out, const struct document *new, struct baseline *like,
+                    struct baseline *unlike, struct error *err)
 {
     char *wanted = facts_machine_kind(new);
     int status = 0;
@@ -36,7 +35,7 @@ static int load_all(const struct result_paths *paths, const char *left_out,
         struct document *run;
         if (left_out && file_is_same(paths->items[i], left_out))
             continue;
-        status = document_load(paths->items[i], &run, err);
+        status = reader->load(paths->items[i], &run, err);
         if (status < 0)
             break;
         char *kind = facts_machine_kind(run);
@@ -50,16 +49,16 @@ static int load_all(const struct result_paths *paths, const char *left_out,
 }
 
 int baseline_load(const char *path, const char *new_path, const struct document *new,
-                  struct baseline *baseline, struct error *err)
+                  const struct result_reader *reader, struct baseline *baseline, struct error *err)
 {
     struct result_paths paths = {0};
     struct baseline unlike = {0};
     *baseline = (struct baseline){0};
     /* A job often saves its result into the folder first; it is no part of its own base. */
     const char *left_out = path_is_folder(path) ? new_path : NULL;
-    int status = result_paths_add(&paths, path, err);
+    int status = result_paths_add(&paths, path, reader, err);
     if (status == 0)
-        status = load_all(&paths, left_out, new, baseline, &unlike, err);
+        status = load_all(&paths, reader, left_out, new, baseline, &unlike, err);
     result_paths_free(&paths);
 
     if (baseline->count == 0)
@@ -67,7 +66,9 @@ int baseline_load(const char *path, const char *new_path, const struct document 
     else
         baseline_free(&unlike);
     if (status == 0 && baseline->count == 0)
-        return error_set(err, ERR_INPUT, "%s holds no result besides %s itself", path, new_path);
+        return error_set(err, ERR_INPUT,
+                         "%s holds no result besides %s itself; " BASELINE_FIRST_RUN, path,
+                         new_path);
     return status;
 }
 

@@ -15,6 +15,8 @@
 #define LEAST_TELLING_ROUNDS 6
 #define HISTORY_WANTED 8
 #define FIRST_INTERVAL_PAIRS 12
+/* The standard deviation that is assumed, at the least, between processes of another tool. */
+#define LEAST_PROCESS_SPREAD 0.02
 
 static double log_ratio(double base, double new)
 {
@@ -115,6 +117,16 @@ static void estimate_at_zero(struct comparison *comparison)
     comparison->advice = alloc_string("a value of zero or less has no ratio; use --expect");
 }
 
+/* The allowance for drift is a multiple of the samples' own spread. Other tools take up to millions
+ * of samples in one process, which would leave none. */
+static struct level level_for(const struct comparison *comparison, const struct number *number)
+{
+    struct level level = level_of(number);
+    if (comparison->imported && level.processes == 1 && !isnan(level.drift))
+        level.drift = fmax(level.drift, LEAST_PROCESS_SPREAD * LEAST_PROCESS_SPREAD);
+    return level;
+}
+
 static void estimate_saved(struct comparison *comparison, const struct number *const *earlier,
                            size_t count, double risk)
 {
@@ -122,9 +134,9 @@ static void estimate_saved(struct comparison *comparison, const struct number *c
     size_t usable = 0;
     for (size_t i = 0; i < count; i++)
         if (earlier[i]->value > 0)
-            levels[usable++] = level_of(earlier[i]);
+            levels[usable++] = level_for(comparison, earlier[i]);
 
-    struct level new = level_of(comparison->figure.number);
+    struct level new = level_for(comparison, comparison->figure.number);
     if (usable == 1) {
         comparison->change = unpaired_change(levels[0], new, risk);
         comparison->advice = advise_runs(comparison, levels[0], new, risk);

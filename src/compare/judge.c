@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "compare/estimate.h"
 #include "compare/obstacle.h"
+#include "result/imported.h"
 #include "result/merge.h"
 #include "result/stacks.h"
 
@@ -144,6 +145,7 @@ static void compare_figures(struct court *court, const struct result *base,
         APPEND(court->matches, court->match_count, match);
         struct comparison comparison = {.name = new->name,
                                         .figure = figures[i],
+                                        .imported = result_imported_from(new) != NULL,
                                         .threshold = gated_threshold(new, court->criteria),
                                         .first_warning = first_warning,
                                         .warning_count = judgement->warning_count - first_warning};
@@ -155,22 +157,28 @@ static void compare_figures(struct court *court, const struct result *base,
 /* Lists what is wrong with one side's result, and tells whether its figures can be used. */
 static bool is_sound(struct judgement *judgement, const struct result *result, const char *side)
 {
+    const struct warning *skip = result_warning(result, SKIPPED_WARNING);
     if (!result_ok(result))
         judgement_add_gap(judgement, result->name, GAP_FAILED, "the %s result failed its check: %s",
                           side, result_failure(result));
+    else if (skip)
+        judgement_add_gap(judgement, result->name, GAP_NO_METRIC, "the %s run skipped it: %s", side,
+                          skip->message);
     else if (result->partial)
         judgement_add_gap(judgement, result->name, GAP_INTERRUPTED, "the %s result was interrupted",
                           side);
-    return result_ok(result);
+    return result_ok(result) && !skip;
 }
 
-/* A comparison has an interval of its own, which says more than a side's wide_interval. */
+/* A comparison has an interval of its own, which says more than a side's wide_interval. A skip is
+ * listed as a gap. */
 static void list_warnings(struct judgement *judgement, const char *name,
                           const struct result *result, const char *side)
 {
     for (size_t i = 0; i < result->warning_count; i++) {
         struct side_warning inherited = {name, side, &result->warnings[i]};
-        if (strcmp(inherited.warning->code, "wide_interval") != 0)
+        if (strcmp(inherited.warning->code, "wide_interval") != 0 &&
+            strcmp(inherited.warning->code, SKIPPED_WARNING) != 0)
             APPEND(judgement->warnings, judgement->warning_count, inherited);
     }
 }

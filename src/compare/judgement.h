@@ -14,6 +14,7 @@ struct comparison {
     struct figure figure; /* of the new result */
     double base;          /* the value that it is compared with */
     struct change change;
+    bool imported; /* another tool measured it */
     double threshold;
     enum verdict verdict;
     char *advice; /* what would settle it, if it is gated and inconclusive */

@@ -21,23 +21,8 @@
 #define LAST_WORDS_BYTES 1000
 #define LAST_LINES 3
 
-/* The bytes to pass over before the first line that opens with a brace. */
-static size_t before_json(struct capture *capture, const char *bytes, size_t count)
-{
-    size_t at = 0;
-    for (; at < count && (bytes[at] != '{' || capture->within_line); at++)
-        if (bytes[at] == '\n' || !strchr(" \t\r\xef\xbb\xbf", bytes[at]))
-            capture->within_line = bytes[at] != '\n';
-    return at;
-}
-
 static void keep(struct capture *capture, const char *bytes, size_t count)
 {
-    if (capture->kind == CAPTURE_JSON && capture->size == 0) {
-        size_t skipped = before_json(capture, bytes, count);
-        bytes += skipped;
-        count -= skipped;
-    }
     if (capture->size + count >= capture->capacity) {
         capture->capacity = 2 * (capture->size + count);
         capture->text = alloc_resize(capture->text, capture->capacity, 1);
@@ -50,7 +35,7 @@ static void keep(struct capture *capture, const char *bytes, size_t count)
         capture->size = LAST_WORDS_BYTES;
     }
     capture->text[capture->size] = '\0';
-    if (capture->kind == CAPTURE_JSON)
+    if (capture->kind == CAPTURE_TEXT)
         capture->discarding = capture->size > RESULT_FILE_LIMIT || memchr(bytes, '\0', count);
 }
 

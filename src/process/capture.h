@@ -9,7 +9,7 @@
 #include "base/error.h"
 
 enum capture_kind {
-    CAPTURE_JSON,       /* all from the first line that opens with a brace */
+    CAPTURE_TEXT,       /* all of it, or nothing if it is binary or too long for a result */
     CAPTURE_LAST_WORDS, /* the end, where a program says why it failed */
 };
 
@@ -21,7 +21,7 @@ struct capture {
     pthread_t thread;
     char *text;
     size_t size, capacity;
-    bool discarding, within_line;
+    bool discarding;
 };
 
 /* The capture must stay where it is until it is finished. */

@@ -16,12 +16,14 @@ void launcher_close(struct launcher *launcher);
 struct launch {
     struct document *document; /* NULL if it saved none */
     int status;                /* as waitpid gives it */
+    bool printed;              /* the document is what its program printed */
     char *last_words;          /* from its standard error */
 };
 
-/* The caller frees the launch either way. */
+/* With `reads_output`, the results that the program of a stat line prints take the place of its
+ * time. The caller frees the launch either way. */
 int launch_benchmark(const struct launcher *launcher, const struct benchmark *benchmark,
-                     bool dry_run, struct launch *launch, struct error *err);
+                     bool dry_run, bool reads_output, struct launch *launch, struct error *err);
 void launch_free(struct launch *launch);
 
 #endif

@@ -2,20 +2,22 @@
  * machine does meanwhile favours neither. */
 #include "process/pairs.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/random.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "process/capture.h"
 #include "process/command_meter.h"
+#include "process/printed.h"
 #include "process/words.h"
-#include "result/json.h"
+#include "result/imported.h"
 #include "result/merge.h"
 #include "result/suspension.h"
 
@@ -29,7 +31,7 @@
 #define LOOK_SPACING 32
 
 struct side {
-    const char *label, *command;
+    const char *label, *command, *folder;
     struct words argv;
     bool has_run, prints_result;
     uint64_t longest_ns;
@@ -45,11 +47,21 @@ struct course {
     uint64_t deadline_ns; /* 0 unless the user set the time */
 };
 
-static bool split_if_plain(const char *command, struct words *argv)
+/* A command inherits our folder, and a relative path to its program starts there. */
+static int enter_folder(const struct side *side, struct error *err)
 {
+    if (side->folder && (chdir(side->folder) < 0 || setenv("PWD", side->folder, 1) < 0))
+        return error_errno(err, ERR_MACHINE, "cannot enter %s", side->folder);
+    return 0;
+}
+
+static bool split_if_plain(struct side *side)
+{
+    const char *command = side->command;
+    struct words *argv = &side->argv;
     struct error unused;
-    if (strpbrk(command, "\n<>()*?[]{}~!$`") || words_split_line(&command, argv, &unused) < 0 ||
-        argv->count == 0)
+    if (enter_folder(side, &unused) < 0 || strpbrk(command, "\n<>()*?[]{}~!$`") ||
+        words_split_line(&command, argv, &unused) < 0 || argv->count == 0)
         return false;
     char *program = process_find(argv->items[0]);
     free(program);
@@ -60,8 +72,7 @@ static bool split_if_plain(const char *command, struct words *argv)
  * of the two needs it. Then both get it. */
 static void choose_arguments(struct side sides[2])
 {
-    if (split_if_plain(sides[0].command, &sides[0].argv) &&
-        split_if_plain(sides[1].command, &sides[1].argv))
+    if (split_if_plain(&sides[0]) && split_if_plain(&sides[1]))
         return;
     for (int i = 0; i < 2; i++) {
         words_free(&sides[i].argv);
@@ -82,9 +93,9 @@ static int run_metered(const struct course *course, const struct side *side, str
     bool reads = course->pairs->counter_policy != COUNTERS_SIMULATED &&
                  (!side->has_run || side->prints_result);
     struct capture out, errors;
-    if (capture_start(&errors, CAPTURE_LAST_WORDS, err) < 0)
+    if (enter_folder(side, err) < 0 || capture_start(&errors, CAPTURE_LAST_WORDS, err) < 0)
         return -1;
-    int status = reads ? capture_start(&out, CAPTURE_JSON, err) : 0;
+    int status = reads ? capture_start(&out, CAPTURE_TEXT, err) : 0;
     if (status == 0) {
         ending->run = (struct command_run){
             .argv = side->argv.items,
@@ -100,60 +111,45 @@ static int run_metered(const struct course *course, const struct side *side, str
     return status;
 }
 
-/* The opening brace of the first result in the text, or NULL. */
-static const char *find_result(const char *text)
-{
-    for (const char *key = text; (key = strstr(key, "\"schema\"")); key++) {
-        const char *value = key + strlen("\"schema\"");
-        if (!text_starts_with(value + strspn(value, " \t\r\n:"), "\"mb/"))
-            continue;
-        while (key > text && !(key[0] == '{' && key[-1] == '\n'))
-            key--;
-        return key;
-    }
-    return NULL;
-}
-
-/* A build's log may come before the result, and a script's last words after it. */
-static int parse_among_text(const char *printed, struct document **document, struct error *err)
-{
-    const char *start = find_result(printed);
-    if (!start)
-        return error_set(err, ERR_INPUT, "printed a result at first, and later none");
-    json_error_t end;
-    json_t *json = json_loads(start, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &end);
-    size_t length = json ? (size_t)end.position : strlen(start);
-    json_decref(json);
-    if (find_result(start + length))
-        return error_set(err, ERR_INPUT, "printed several results; join them with mb run");
-    char *text = alloc_printf("%.*s", (int)length, start);
-    int status = document_parse(text, document, err);
-    free(text);
-    return status < 0 ? error_prefix(err, "printed a result that cannot be read") : 0;
-}
-
-/* Puts the result that the command printed, if it printed one, in the place of its timing. */
-static int take_printed(struct side *side, const char *printed, struct document **document,
+/* Puts the results that the command printed, if it printed any, in the place of its timing. Those
+ * of another tool may hold a failed benchmark, which becomes a gap. */
+static int take_printed(struct side *side, char *printed, struct document **document,
                         struct error *err)
 {
-    if (!side->has_run)
-        side->prints_result = printed && find_result(printed);
+    struct document *own = NULL;
+    int found = printed ? printed_results(printed, &own, err) : 0;
+    if (found == 0 && side->prints_result)
+        return error_set(err, ERR_INPUT, "printed a result at first, and later none");
     side->has_run = true;
-    if (!side->prints_result || !printed)
-        return 0;
+    side->prints_result = found > 0;
+    if (found <= 0)
+        return found;
 
-    struct document *own;
-    if (parse_among_text(printed, &own, err) < 0)
-        return -1;
     document_free(*document);
     *document = own;
-    for (size_t i = 0; i < own->result_count; i++)
+    for (size_t i = 0; i < own->result_count && !document_imported_from(own); i++)
         if (!result_ok(own->results[i]))
             return error_set(err, ERR_INPUT, "printed a result that failed its check: %s: %s",
                              own->results[i]->name, result_failure(own->results[i]));
     if (own->interrupted)
         return error_set(err, ERR_INPUT, "printed the result of an interrupted run");
     return 0;
+}
+
+/* go test says on stdout why it exits with an error. */
+static int blame_exit(const struct ending *ending, struct error *err)
+{
+    struct document *own = NULL;
+    char *how = capture_describe_end(ending->run.status, ending->last_words);
+    if (ending->printed && printed_results(ending->printed, &own, err) > 0)
+        for (size_t i = 0; i < own->result_count && strlen(how) < sizeof err->message; i++)
+            if (!result_ok(own->results[i]))
+                alloc_append(&how, "; ", "%s failed: %s", own->results[i]->name,
+                             result_failure(own->results[i]));
+    error_record(err, ERR_INPUT, "%s", how);
+    document_free(own);
+    free(how);
+    return -1;
 }
 
 /* A pipeline or a list has the status of its last command, so an earlier one can fail, quickly,
@@ -185,12 +181,8 @@ static int accept_run(struct side *side, const struct ending *ending, uint64_t s
                          format_ns(took_ns).s, format_ns(side->longest_ns).s);
     if (ending->run.timed_out)
         return 0;
-    if (ending->run.status != 0) {
-        char *how = capture_describe_end(ending->run.status, ending->last_words);
-        error_record(err, ERR_INPUT, "%s", how);
-        free(how);
-        return -1;
-    }
+    if (ending->run.status != 0)
+        return blame_exit(ending, err);
     if (check_complaints(side, ending->last_words, err) < 0)
         return -1;
     side->longest_ns = took_ns > side->longest_ns ? took_ns : side->longest_ns;
@@ -229,10 +221,10 @@ static int run_pair(struct course *course, struct error *err)
     if (status > 0)
         status = run_side(course, &sides[!first], &runs[!first], err);
     if (status > 0 && sides[0].prints_result != sides[1].prints_result)
-        status =
-            error_set(err, ERR_INPUT,
-                      "only the %s command prints a result of mb; give both --json, or neither",
-                      sides[sides[1].prints_result].label);
+        status = error_set(err, ERR_INPUT,
+                           "only the %s command prints a result; have both print results, as with "
+                           "--json, or neither",
+                           sides[sides[1].prints_result].label);
 
     bool warms_up = is_first && pairs->counter_policy != COUNTERS_SIMULATED &&
                     clock_ns() - course->start_ns < WARM_UP_SHARE * course->limit_ns;
@@ -304,7 +296,8 @@ int pairs_run(struct pairs *pairs, struct error *err)
     double seconds = pairs->timeout_s > 0 ? pairs->timeout_s : PAIRS_DEFAULT_SECONDS;
     struct course course = {
         .pairs = pairs,
-        .sides = {{"old", pairs->commands[0]}, {"new", pairs->commands[1]}},
+        .sides = {{"old", pairs->commands[0], pairs->folders[0]},
+                  {"new", pairs->commands[1], pairs->folders[1]}},
         .coin = rng_seeded(pairs->seed, 0),
         .start_ns = clock_ns(),
         .limit_ns = (uint64_t)(seconds * NS_PER_S),
@@ -316,8 +309,14 @@ int pairs_run(struct pairs *pairs, struct error *err)
     if (counter_plan_new(pairs->counter_policy, pairs->events, &course.plan, err) < 0)
         return -1;
 
+    int home = open(".", O_PATH | O_CLOEXEC);
+    printed_ask_for_json();
     choose_arguments(course.sides);
     int status = run_until_settled(&course, err);
+    if (pairs->folders[0] && fchdir(home) < 0 && status == 0)
+        status = error_errno(err, ERR_MACHINE, "cannot return to the folder that mb started in");
+    if (home >= 0)
+        close(home);
     process_end_leftovers();
     summarise(pairs);
     pairs->sides[1]->interrupted = interrupted() != 0;

@@ -17,6 +17,7 @@ struct pairs {
     /* 0 for the default time, which stretches to the least number of pairs. */
     double timeout_s;
     uint64_t seed;
+    const char *folders[2]; /* in which each runs; both NULL for the current one */
     /* Asked between pairs, with what there is so far: 1 to stop, 0 to go on, -1 for an error. */
     int (*is_settled)(const struct pairs *pairs, void *context, struct error *err);
     void *context;

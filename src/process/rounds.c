@@ -30,7 +30,7 @@ struct entry {
     struct document *merged;
     unsigned rounds;
     unsigned copy; /* above 1 if an earlier line gives results of the same name */
-    bool failed;
+    bool failed, prints_results;
 };
 
 struct course {
@@ -71,7 +71,8 @@ int suite_check(const struct suite *suite, struct error *err)
     for (size_t i = 0; i < suite->count && faults < MOST_ERRORS_SHOWN && !interrupted(); i++) {
         struct launch launch;
         struct error fault;
-        int status = launch_benchmark(&launcher, &suite->benchmarks[i], true, &launch, &fault);
+        int status =
+            launch_benchmark(&launcher, &suite->benchmarks[i], true, false, &launch, &fault);
         if (status == 0 && launch.status != 0 && !interrupted())
             status = blame_refusal(suite, &suite->benchmarks[i], &launch, &fault);
         launch_free(&launch);
@@ -146,7 +147,9 @@ static void record_crash(struct course *course, struct entry *entry, const struc
                              "the benchmark did not finish");
         free(text);
     }
-    char *how = capture_describe_end(launch->status, launch->last_words);
+    char *how = launch->status == 0 && entry->prints_results
+                    ? alloc_string("printed no results that could be read")
+                    : capture_describe_end(launch->status, launch->last_words);
     for (size_t i = 0; i < entry->merged->result_count; i++)
         result_fail(entry->merged->results[i], "in round %u, line %u of %s %s", course->round + 1,
                     benchmark->line, course->suite->name, how);
@@ -168,13 +171,19 @@ static int run_entry(struct course *course, struct entry *entry, struct error *e
 {
     struct launch launch;
     uint64_t start_ns = clock_ns();
-    int status = launch_benchmark(&course->launcher, entry->benchmark, false, &launch, err);
+    int status = launch_benchmark(&course->launcher, entry->benchmark, false,
+                                  entry->rounds == 0 || entry->prints_results, &launch, err);
     if (status < 0 || interrupted()) {
         launch_free(&launch);
         return status;
     }
     struct document *fresh = launch.document;
-    bool has_results = fresh && fresh->result_count > 0 && !fresh->interrupted;
+    bool has_results = fresh && fresh->result_count > 0 && !fresh->interrupted &&
+                       (launch.printed || !entry->prints_results);
+    entry->prints_results |= launch.printed;
+    /* A benchmark that another tool reports as failed explains its exit status, and the others that
+     * it measured go on. */
+    bool has_gaps = has_results && launch.printed && !document_ok(fresh);
     if (has_results) {
         for (size_t i = 0; i < fresh->result_count; i++)
             warn_if_suspended(fresh->results[i], start_ns);
@@ -185,9 +194,10 @@ static int run_entry(struct course *course, struct entry *entry, struct error *e
         launch.document = NULL;
         entry->rounds++;
     }
-    if ((!has_results || launch.status != 0) && document_ok(entry->merged))
+    bool crashed = !has_results || (launch.status != 0 && !has_gaps);
+    if (crashed && (entry->prints_results || document_ok(entry->merged)))
         record_crash(course, entry, &launch);
-    entry->failed = !document_ok(entry->merged);
+    entry->failed = crashed || (!entry->prints_results && !document_ok(entry->merged));
     launch_free(&launch);
     return check_expectations(course, entry, err);
 }

@@ -2,6 +2,7 @@
 #include "report/report.h"
 #include "report/views.h"
 #include "result/digest.h"
+#include "result/imported.h"
 
 static void print_numbers(const struct terminal *terminal, const struct numbers *numbers)
 {
@@ -69,7 +70,8 @@ static void print_meanings(const struct terminal *terminal, const struct documen
 void report_text(const struct terminal *terminal, const struct document *document)
 {
     bool survey = digest_present(document);
-    if (json_object_get(document->extra, "suite") && !terminal->verbose)
+    bool is_list = json_object_get(document->extra, "suite") || document_imported_from(document);
+    if (is_list && !terminal->verbose)
         text_view_suite(terminal, document);
     else if (!survey || terminal->verbose)
         print_results(terminal, document);

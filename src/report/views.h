@@ -15,7 +15,7 @@ void text_view_survey(const struct terminal *terminal, const struct document *do
 /* The system summary of a document that has a "timeline". */
 void text_view_timeline(const struct terminal *terminal, const struct document *document);
 
-/* The one table of a document that mb run made. */
+/* The one table of a document that mb run made, or that came from another tool. */
 void text_view_suite(const struct terminal *terminal, const struct document *document);
 
 /* The text of the commands that look at the machine and measure nothing. Each is a view of the JSON

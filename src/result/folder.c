@@ -50,31 +50,38 @@ const char *path_other_kind(const char *path)
     return i < COUNT_OF(kinds) ? kinds[i][1] : NULL;
 }
 
-static int is_result_name(const struct dirent *entry)
+static int is_visible(const struct dirent *entry)
 {
-    const char *extension = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && extension && strcasecmp(extension, ".json") == 0;
+    return entry->d_name[0] != '.';
 }
 
-int result_paths_add(struct result_paths *paths, const char *path, struct error *err)
+static bool is_named_json(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return extension && strcasecmp(extension, ".json") == 0;
+}
+
+int result_paths_add(struct result_paths *paths, const char *path,
+                     const struct result_reader *reader, struct error *err)
 {
     if (!path_is_folder(path)) {
         APPEND(paths->items, paths->count, alloc_string(path));
         return 0;
     }
     struct dirent **entries;
-    int count = scandir(path, &entries, is_result_name, versionsort);
+    int count = scandir(path, &entries, is_visible, versionsort);
     if (count < 0)
         return error_errno(err, ERR_INPUT, "cannot list %s", path);
     size_t before = paths->count;
     for (int i = 0; i < count; i++) {
         char *file =
             alloc_printf("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", entries[i]->d_name);
-        const char *kind = path_other_kind(file);
+        bool is_json = is_named_json(entries[i]->d_name);
+        const char *kind = is_json ? path_other_kind(file) : NULL;
         if (kind)
             APPEND(paths->notes, paths->note_count,
                    alloc_printf("left out %s: it is %s", file, kind));
-        if (kind || path_is_folder(file))
+        if (kind || path_is_folder(file) || (!is_json && !reader->holds_results(file)))
             free(file);
         else
             APPEND(paths->items, paths->count, file);
@@ -82,7 +89,8 @@ int result_paths_add(struct result_paths *paths, const char *path, struct error 
     }
     free(entries);
     if (paths->count == before)
-        return error_set(err, ERR_INPUT, "the folder %s holds no .json results", path);
+        return error_set(err, ERR_INPUT,
+                         "the folder %s holds no .json results, nor any of another tool", path);
     return 0;
 }
 

@@ -20,6 +20,8 @@ void document_print(FILE *out, const struct document *document);
 /* Atomically. */
 int document_save(const struct document *document, const char *path, struct error *err);
 
+/* Refuses JSON with more values than could be parsed in reasonable memory. */
+int json_check_size(const char *text, struct error *err);
 /* Each refuses what is empty, cut short, not a result or of a newer schema, naming the cause. */
 int document_parse(const char *text, struct document **document, struct error *err);
 /* The error names the file too. A byte-order mark, UTF-16 and CRLF make no difference. */

@@ -284,7 +284,7 @@ static int refuse_syntax(const char *text, const json_error_t *syntax, struct er
                      syntax->column, syntax->text);
 }
 
-static int check_size(const char *text, struct error *err)
+int json_check_size(const char *text, struct error *err)
 {
     size_t containers = 0, values = 0;
     bool in_string = false;
@@ -304,7 +304,7 @@ static int check_size(const char *text, struct error *err)
 int document_parse(const char *text, struct document **document, struct error *err)
 {
     *document = NULL;
-    if (check_size(text, err) < 0)
+    if (json_check_size(text, err) < 0)
         return -1;
     json_error_t syntax;
     json_t *json = json_loads(text, 0, &syntax);

@@ -1,5 +1,6 @@
 /* Comparisons and fleets as JSON, which results/compare.schema.json describes. */
 #include "report/compare/views.h"
+#include "result/imported.h"
 
 #include <math.h>
 
@@ -116,6 +117,8 @@ json_t *judgement_to_json(const struct judgement *judgement, bool strict)
                     !judgement_is_empty(judgement) && !judgement_is_undecided(judgement));
     fields_set_text(root, "base", judgement->base_label);
     fields_set_text(root, "new", judgement->new_label);
+    if (document_imported_from(judgement->new))
+        fields_set_text(root, IMPORTED_KEY, document_imported_from(judgement->new));
     if (judgement->pairs > 0)
         fields_set_count(root, "pairs", judgement->pairs);
     else

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "report/terminal.h"
+#include "result/imported.h"
 
 #define NAMES_PER_ADVICE 3
 #define MOST_RATIO 1000
@@ -115,8 +116,12 @@ char *wording_title(const struct judgement *judgement)
                  plural(judgement->pairs));
     else if (judgement->base_runs > 1)
         snprintf(basis.s, sizeof basis.s, " · %zu earlier results", judgement->base_runs);
-    return alloc_printf("%s → %s%s · threshold %g%%", judgement->base_label, judgement->new_label,
-                        basis.s, 100 * judgement->threshold);
+    char *title = alloc_printf("%s → %s%s", judgement->base_label, judgement->new_label, basis.s);
+    const char *tool = document_imported_from(judgement->new);
+    if (tool)
+        alloc_append(&title, " · ", "the results that %s printed", tool);
+    alloc_append(&title, " · ", "threshold %g%%", 100 * judgement->threshold);
+    return title;
 }
 
 const char *wording_differences(const struct judgement *judgement)
