@@ -29,3 +29,8 @@ $(BUILD)/tests/rigs/%: tests/rigs/%.c $(wildcard tests/rigs/*.h)
 	@mkdir -p $(@D)
 	$(RIG_COMPILE) $(if $(findstring fuse,$*),$(FUSE_CFLAGS)) -o $@ $< \
 		$(if $(findstring fuse,$*),-lfuse3) -lm
+
+# A program of known bottleneck, for the guests. scripts/score_why.py builds its own.
+$(BUILD)/tests/why/%: tests/why/%.c $(wildcard tests/why/*.h)
+	@mkdir -p $(@D)
+	$(RIG_COMPILE) -o $@ $< -lm

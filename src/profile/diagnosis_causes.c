@@ -30,7 +30,7 @@ static uint64_t key_of_line(const struct charge *charge)
     return charge->own ? charge->own->line : 0;
 }
 
-/* Charges with one key have the same evidence. Calls without a name come last. */
+/* Charges with one key have the same evidence. */
 static uint64_t key_of_evidence(const struct charge *charge)
 {
     union place place = charge->tally->place;
@@ -77,7 +77,8 @@ static const struct charge *typical(const struct charges *charges, const struct 
     /* The way into the kernel and out of it takes long, but does not name the call. */
     for (size_t i = 1; key == key_of_evidence && i < groups.count && i < 3; i++) {
         union place best = charge->tally->place, next = groups.items[i].largest->tally->place;
-        if (best.activity == DOING_CALL && !best.detail && next.activity == DOING_CALL)
+        if (best.activity == DOING_CALL && next.activity == DOING_CALL &&
+            (!best.detail || next.named_by_kernel > best.named_by_kernel))
             charge = groups.items[i].largest;
     }
     free(groups.items);

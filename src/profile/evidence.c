@@ -6,7 +6,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/text.h"
 
 static const char by_samples[] = "CPU time, shared out by timer samples";
 static const char by_glimpses[] = "time off the CPU, shared out by looks at /proc";
@@ -146,42 +145,38 @@ static const char *of_page_faults(const struct cause_case *of, json_t *cause)
     return of->example->estimated ? by_remainder : by_samples;
 }
 
-/* The kernel counts each thread's reads and its writes, but no other calls. */
-static double calls_per_s(const struct cause_case *of, const char *call)
+static double family_calls_per_s(const struct timesheet *sheet, int family)
 {
-    const struct timesheet *sheet = &of->profile->sheet;
-    call += *call == 'p';
-    bool writes = text_starts_with(call, "write");
-    bool reads =
-        strcmp(call, "read") == 0 || text_starts_with(call, "readv") || strcmp(call, "read64") == 0;
-    if (!(reads || writes) || sheet->calls_until_ns <= sheet->start_ns)
+    if (sheet->calls_until_ns <= sheet->start_ns)
         return 0;
-    return (double)sheet->calls[writes] * NS_PER_S /
+    return (double)sheet->calls[family] * NS_PER_S /
            (double)(sheet->calls_until_ns - sheet->start_ns);
 }
 
 static const char *of_system_calls(const struct cause_case *of, json_t *cause)
 {
     const char *call = call_of(of);
-    double rate = calls_per_s(of, call);
+    int family = call_family(call);
+    double rate = family < 0 ? call_rates_find(&of->profile->rates, call)
+                             : family_calls_per_s(&of->profile->sheet, family);
     double each_ns = of->charges->ns[CAUSE_SYSTEM_CALLS] / (rate * watched_s(of));
     if (rate > 0)
-        say(cause, "The call is %s, %s times a second.", call, format_count(rate).s);
+        say(cause, "The call is %s, %s %s times a second.", call, family < 0 ? "at least" : "about",
+            format_count(rate).s);
     else if (*call)
         say(cause, "The call is %s.", call);
     else
         say(cause, "It was in the kernel for longer than its page faults explain.");
     text_detail(cause, "call", call);
     detail(cause, "calls_per_s", rate);
-    if (rate > 0 && each_ns > 20e3)
+    if (family >= 0 && rate > 0 && each_ns > 20e3)
         advise(cause, "Each call moves much data, so the time goes to copying. Move less, or avoid "
                       "the copy with mmap, sendfile or splice.");
-    else if (rate > 0)
+    else if (family >= 0)
         advise(cause, "Make fewer and larger calls: buffer the data, or batch it with readv, "
                       "writev or io_uring.");
     else
-        advise(cause, "Make fewer calls: keep their results, or batch the work. strace -c counts "
-                      "them.");
+        advise(cause, "Make fewer calls: keep their results, or batch the work.");
     return of->example->estimated ? by_remainder : by_samples;
 }
 

@@ -89,8 +89,9 @@ static enum wait_rank rank_of(const struct timesheet *sheet, const struct thread
             return thread->of_child ? RANK_CHILD : RANK_MAIN;
         return recurs ? RANK_PEER : RANK_BACKGROUND;
     case WAIT_TIMER:
+        /* A housekeeping thread only ever sleeps. One that also takes work sleeps within a job. */
         if (!leads)
-            return RANK_BACKGROUND;
+            return recurs && thread->takes_work ? RANK_PEER : RANK_BACKGROUND;
         return thread->of_child ? RANK_CHILD : recurs ? RANK_MAIN : RANK_MAIN_ASLEEP;
     case WAIT_TIMED_CONDITION:
         return leads || (recurs && sheet->of_command) ? RANK_TIMED : RANK_IDLE;

@@ -35,6 +35,12 @@ static void refresh_from_proc(struct profile *profile, struct thread *thread)
         profile_name_thread(profile, thread, status.name);
 }
 
+/* No frame lies between the system call and the program's own code, so no name can tell a lock. */
+static bool lacks_library_frames(struct profile *profile, const struct call_stack *stack)
+{
+    return stack->count < 2 || symbols_locate(profile->symbols, stack->frames[1])->frames[0].own;
+}
+
 static void take_wait(struct profile *profile, struct thread *thread, const struct glimpse *glimpse)
 {
     struct wait wait = wait_of_glimpse(glimpse);
@@ -50,14 +56,17 @@ static void take_wait(struct profile *profile, struct thread *thread, const stru
         symbols_unwind(profile->symbols, thread->times.pid, &registers, glimpse->stack,
                        glimpse->stack_bytes, &stack);
         node = call_tree_add(&profile->tree, node, &stack);
-        if (on_condition && stack_is_in_lock(profile->symbols, &stack))
+        if (on_condition && (stack_is_in_lock(profile->symbols, &stack) ||
+                             (wait.like_rwlock && lacks_library_frames(profile, &stack))))
             wait.kind = WAIT_LOCK;
     }
     /* A condition variable's waiters use two neighbouring words in turn. */
     if (on_condition)
         thread->condition = mix64((wait.address >> 3) + ((uint64_t)thread->times.pid << 44));
-    if (wait.kind == WAIT_SOCKET && wait.for_any && serves(profile, thread))
+    bool on_peer = wait.kind == WAIT_SOCKET || wait.kind == WAIT_PIPE;
+    if (on_peer && wait.for_any && serves(profile, thread))
         wait.kind = WAIT_REQUESTS;
+    thread->takes_work |= on_peer || wait.kind == WAIT_REQUESTS || wait.kind == WAIT_CONDITION;
     struct thread *joined = wait.joined ? timesheet_find(&profile->sheet, wait.joined) : NULL;
     if (joined && thread->leads)
         joined->leads = true;

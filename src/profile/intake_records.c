@@ -63,6 +63,7 @@ static union place place_in_kernel(struct profile *profile, const struct sample_
         place.activity = DOING_FAULT;
     } else if (in_call) {
         place.activity = DOING_CALL;
+        place.named_by_kernel = work.call != NULL;
         place.detail = work.call ? call_tree_name(tree, work.call)
                        : stack   ? name_of_wrapper(profile, stack)
                                  : 0;
@@ -95,6 +96,8 @@ static void take_sample(struct profile *profile, struct thread *thread,
     if (!has_stack ||
         (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) {
         place = place_in_kernel(profile, &body, has_stack ? &stack : NULL, node);
+        if (place.named_by_kernel)
+            call_rates_saw(&profile->rates, profile->tree.names[place.detail], thread->times.tid);
     } else if (at_system_call(profile, &body.registers, &stack)) {
         /* The kernel returns with interrupts off, so this sample was due in the call. */
         place.activity = DOING_CALL;

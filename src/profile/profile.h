@@ -2,6 +2,7 @@
 #ifndef MB_PROFILE_PROFILE_H
 #define MB_PROFILE_PROFILE_H
 
+#include "profile/call_rates.h"
 #include "profile/call_tree.h"
 #include "profile/cpu_supply.h"
 #include "profile/hot_code.h"
@@ -24,6 +25,7 @@ struct profile {
     struct call_tree tree;
     struct timesheet sheet;
     struct cpu_supply supply;
+    struct call_rates rates;
 
     struct watched_process *processes;
     size_t process_count;

@@ -95,6 +95,7 @@ static void close_window(struct profile *profile)
 {
     struct timesheet *sheet = &profile->sheet;
     timesheet_close_window(sheet);
+    call_rates_close_window(&profile->rates);
     cpu_supply_update(&profile->supply, sheet->window_wanted);
     for (size_t i = sheet->thread_count; i-- > 0;) {
         struct thread *thread = sheet->threads[i];
@@ -169,6 +170,7 @@ static void *watch(void *context)
         pause_ns = larger(pause_ns, smaller(PAUSE_PER_LOOKING * looking_ns, WINDOW_NS));
     }
     catch_up(profiler);
+    call_rates_stop(&profile->rates);
     return NULL;
 }
 

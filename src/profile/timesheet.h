@@ -36,7 +36,7 @@ enum wait_rank {
 /* One activity at one stack. */
 union place {
     struct {
-        uint64_t node : 26, activity : 3, wait : 4, rank : 4, detail : 27;
+        uint64_t node : 26, activity : 3, wait : 4, rank : 4, named_by_kernel : 1, detail : 26;
     };
     uint64_t key;
 };
@@ -90,8 +90,9 @@ struct thread {
     struct thread_times times;
     uint32_t root; /* its name's node in the call tree */
     bool of_kernel;
-    bool leads;    /* it is a process's first thread, or such a thread joins it */
-    bool of_child; /* its process is not the one that the user named, or is a shell */
+    bool leads;      /* it is a process's first thread, or such a thread joins it */
+    bool takes_work; /* it has been seen to wait for input, or for word from another thread */
+    bool of_child;   /* its process is not the one that the user named, or is a shell */
 
     enum thread_state state;
     bool state_known;

@@ -66,7 +66,8 @@ enum glimpse_state glimpse_take(struct glimpse *glimpse, pid_t pid, pid_t tid)
     glimpse->state = status.state;
     if (glimpse->call < 0 && status.state == 'R')
         return GLIMPSE_RUNNING;
-    if (glimpse->denied || status.state == 'D')
+    /* A sleep that a stop interrupted goes on under a number that says nothing. */
+    if (glimpse->denied || status.state == 'D' || glimpse->call == SYS_restart_syscall)
         file_line(glimpse->channel, sizeof(glimpse->channel), "/proc/%d/task/%d/wchan", pid, tid);
     return GLIMPSE_BLOCKED;
 }
@@ -119,6 +120,7 @@ static const struct blocking_call {
     CALL(io_getevents, WAIT_STORAGE, PLAIN),
     CALL(io_pgetevents, WAIT_STORAGE, PLAIN),
     CALL(io_uring_enter, WAIT_STORAGE, PLAIN),
+    CALL(restart_syscall, WAIT_OTHER, PLAIN),
     CALL(openat, WAIT_OTHER, PLAIN),
     CALL(close, WAIT_OTHER, PLAIN),
     CALL(execve, WAIT_OTHER, PLAIN),
@@ -199,6 +201,7 @@ static void read_futex(const struct glimpse *glimpse, struct wait *wait)
     char path[64];
     snprintf(path, sizeof(path), "/proc/%d/task/%u", glimpse->pid, expected);
     wait->address = glimpse->arguments[0];
+    wait->like_rwlock = operation & FUTEX_CLOCK_REALTIME && (expected == 2 || expected == 3);
     /* A thread's id is the word that the kernel clears when it ends. glibc's mutex holds 2 while
      * threads wait for it, and its condition variables wait with another command. */
     if (command == FUTEX_LOCK_PI || (command == FUTEX_WAIT && expected == 2))

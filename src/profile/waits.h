@@ -49,6 +49,7 @@ struct wait {
     enum wait_kind kind;
     char what[192];   /* such as "fdatasync on /srv/db/log" */
     bool for_any;     /* for any of several descriptors, as an event loop waits */
+    bool like_rwlock; /* the futex holds what one of glibc's read-write locks would */
     uint64_t address; /* of the futex */
     pid_t joined;     /* the thread whose end it waits for, or 0 */
 };

@@ -5,7 +5,7 @@ new_cgroup() {
     need_root
     local mount own
     mount=$(findmnt -nf -t "$1" ${2:+-O "$2"} -o TARGET) || skip "needs a mount of $*"
-    own=$(awk -F: -v controller="${2:-}" '$2 == controller || (controller && $2 ~ controller) { print $3 }' /proc/self/cgroup)
+    own=$(awk -F: -v controller="${2:-}" '$2 == controller || (controller && index("," $2 ",", "," controller ",")) { print $3 }' /proc/self/cgroup)
     GROUP=$mount${own%/}/mb-test-$BASHPID.service
     mkdir "$GROUP" || skip "needs to make a cgroup"
 }

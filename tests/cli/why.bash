@@ -1,4 +1,5 @@
 # Helpers for the tests of mb why. Each test works in a folder that any user can reach.
+load cgroups
 
 setup() {
     [[ -z ${MB_EMULATED:-} ]] || skip "qemu's user mode has no perf_event"
@@ -17,7 +18,7 @@ teardown() {
         kill "$pid" 2>/dev/null || true
         wait "$pid" 2>/dev/null || true
     done
-    [[ -z ${GROUP:-} ]] || rmdir "$GROUP"
+    remove_cgroup
     [[ -z ${WORK:-} ]] || rm -rf "$WORK"
 }
 
@@ -72,18 +73,8 @@ finds() {
     diagnosis "first | .code == \"$1\" and .function == \"$2\""
 }
 
-# new_cpu_group: makes a cgroup with the cpu controller, whose folder is in $GROUP.
-new_cpu_group() {
-    local parent
-    need_root
-    parent=/sys/fs/cgroup/cpu$(sed -n 's/^[0-9]*:cpu\(,cpuacct\)\?://p' /proc/self/cgroup)
-    [[ -e $parent/cpu.cfs_quota_us ]] || parent=/sys/fs/cgroup
-    mkdir "$parent/mb-why-$BASHPID" 2>/dev/null && GROUP=$parent/mb-why-$BASHPID
-    [[ -e ${GROUP:-}/cpu.stat && (-e $GROUP/cpu.max || -e $GROUP/cpu.cfs_quota_us) ]] ||
-        skip "needs a mount of a cpu cgroup"
-}
-
-in_group() {
-    echo "$BASHPID" >"$GROUP/cgroup.procs"
-    exec "$@"
+# new_cpu_cgroup: a cgroup with the cpu controller, of whichever version has it, as $GROUP.
+new_cpu_cgroup() {
+    if findmnt -t cgroup -O cpu >/dev/null; then new_cgroup cgroup cpu; else new_cgroup cgroup2; fi
+    [[ -e $GROUP/cpu.max || -e $GROUP/cpu.cfs_quota_us ]] || skip "needs a mount of a cpu cgroup"
 }

@@ -87,6 +87,14 @@ load why
     diagnosis 'first.details.calls_per_s * .metrics.time_s.value / 1536000 | . > 0.6 and . < 1.5'
 }
 
+@test "the rate of a call that is no read or write is counted too" {
+    need_root
+    build calls_stat
+    WHY_SECONDS=0.8 why -- ./calls_stat
+    finds system_calls file_exists
+    diagnosis 'first.details | (.call | contains("stat")) and .calls_per_s > 1e4 and .calls_per_s < 1e7'
+}
+
 @test "an ordinary user gets page faults, system calls and waits, each with its place" {
     without_privileges
     build faults_fresh_buffers
@@ -131,17 +139,17 @@ load why
 }
 
 @test "a quota is told from a queue, with and without perf_event" {
-    new_cpu_group
+    new_cpu_cgroup
     if [[ -e $GROUP/cpu.max ]]; then echo 1000 20000 >"$GROUP/cpu.max"; else
         echo 20000 >"$GROUP/cpu.cfs_period_us" && echo 1000 >"$GROUP/cpu.cfs_quota_us"
     fi
     build near_lock_uncontended
-    export GROUP WHY_SECONDS=1.5
-    export -f in_group
-    why -- bash -c 'in_group ./near_lock_uncontended'
+    export WHY_SECONDS=1.5
+    export -f in_cgroup
+    why -- bash -c "in_cgroup $GROUP ./near_lock_uncontended"
     diagnosis '.causes[0] | .code == "throttled" and .function == "tally" and .details.quota_cpus == 0.05'
     without_perf_event
-    why -- bash -c 'in_group ./near_lock_uncontended'
+    why -- bash -c "in_cgroup $GROUP ./near_lock_uncontended"
     diagnosis '.causes[0].code == "throttled"'
 }
 
@@ -173,13 +181,22 @@ while True: select.select([server], [], [], 0.05)'
     says "$(mb report "$JSON" 2>&1)" "It was idle, waiting in"
 }
 
-@test "--cgroup watches what runs in the group" {
-    new_cpu_group
+watches_cgroup() {
     build sleep_workers
-    WHY_SECONDS=20 background in_group ./sleep_workers
+    WHY_SECONDS=20 background in_cgroup "$GROUP" ./sleep_workers
     until (($(wc -l <"$GROUP/cgroup.procs"))) && sleep 0.1; do sleep 0.01; done
     why -t 0.4 --cgroup "$GROUP"
     finds sleep back_off
+}
+
+@test "--cgroup watches a cgroup as a whole" {
+    new_cgroup cgroup2
+    watches_cgroup
+}
+
+@test "--cgroup watches a version 1 cgroup through its processes" {
+    new_cgroup cgroup cpu
+    watches_cgroup
 }
 
 @test "a crash, and an exec, keep what was seen" {

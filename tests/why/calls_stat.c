@@ -14,5 +14,5 @@ int main(void)
 {
     while (has_time())
         for (int i = 0; i < 100; i++)
-            must(file_exists("/usr/bin/../bin/env"));
+            must(file_exists("/dev/../dev/../dev/null"));
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/units.h"
 #include "profile/code/locations.h"
 
 /* The registers that a call keeps, and last the return address. */
@@ -294,6 +295,27 @@ static void recover_frame_pointer(struct walk *walk, const struct code_location 
         }
 }
 
+/* Nor does /proc give aarch64's link register, which holds a leaf function's return address. The
+ * leaf's caller is lost, but its frame record is near the top of the stack, and leads on. */
+static bool step_over_lost_caller(struct walk *walk)
+{
+    uint64_t top = walk->registers.value[REGISTER_SP], outer, word, target;
+    if (top != walk->copy_start || registers_have(&walk->registers, REGISTER_FP))
+        return false;
+    for (uint64_t record = top; record < top + 512 && read_stack(walk, record, &outer) &&
+                                read_stack(walk, record + 8, &word);
+         record += 16) {
+        if (outer > record && outer - record < MIB &&
+            follows_call(walk, word & CODE_ADDRESS_MASK, &target)) {
+            struct registers caller = {0};
+            registers_set(&caller, REGISTER_FP, outer);
+            registers_set(&caller, REGISTER_RETURN, word);
+            return enter_caller(walk, &caller, outer);
+        }
+    }
+    return false;
+}
+
 static bool step(struct walk *walk, struct code_location *location, uint64_t bias)
 {
     struct unwind_rule *rule = &location->rule;
@@ -307,7 +329,7 @@ static bool step(struct walk *walk, struct code_location *location, uint64_t bia
     case UNWIND_OFFSETS:
         if (rule->frame_register == REGISTER_FP && !registers_have(&walk->registers, REGISTER_FP))
             recover_frame_pointer(walk, location, bias);
-        return step_by_offsets(walk, rule);
+        return step_by_offsets(walk, rule) || step_over_lost_caller(walk);
     case UNWIND_EXPRESSIONS:
         return step_by_expressions(walk, location);
     case UNWIND_ABSENT:
