@@ -44,8 +44,9 @@ char *file_lock_holder(int fd)
     bool has_fcntl_lock = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     if (has_fcntl_lock && lock.l_pid > 0)
         return alloc_printf("process %d holds a lock on it", (int)lock.l_pid);
-    return has_fcntl_lock || has_flock(fd) ? alloc_string("another process holds a lock on it")
-                                           : NULL;
+    return has_fcntl_lock || has_flock(fd)
+               ? alloc_string("another process, such as a running mb record, holds a lock on it")
+               : NULL;
 }
 
 int file_guard(const char *path, struct error *err)

@@ -29,7 +29,7 @@ static void add_key_number(struct table *table, const char *label, const struct 
                 number->has_interval ? quantity_format_range(quantity, number->unit).s : "", NULL);
     if (number_spread(number) > 0.99)
         table_cell(table, "! too noisy");
-    else if (number_is_wide(result, number))
+    else if (number_is_wide(number))
         table_cell(table, "! varied by %s", terminal_spread(number).s);
     else
         table_cell(table, "%s", warned ? "! see below" : "");

@@ -7,12 +7,10 @@
 #include "base/text.h"
 
 #define WIDE_SPREAD 0.10
-#define WIDE_SPREAD_IN_ROUNDS 0.20
 
-bool number_is_wide(const struct result *result, const struct number *number)
+bool number_is_wide(const struct number *number)
 {
-    bool in_rounds = result && fields_count(result->params, "rounds", 1) > 1;
-    return number_spread(number) > (in_rounds ? WIDE_SPREAD_IN_ROUNDS : WIDE_SPREAD);
+    return number_spread(number) > WIDE_SPREAD;
 }
 
 struct quantity quantity_between(double value, double low, double high)
@@ -52,7 +50,7 @@ struct quantity quantity_of_number(const struct result *result, const struct num
                                     stats_quantile(number->samples, number->sample_count,
                                                    number->aggregate == AGGREGATE_P10 ? 0.5 : 1));
     quantity.has_interval = number->has_interval;
-    quantity.wide = number->main && number_is_wide(result, number);
+    quantity.wide = number->main && number_is_wide(number);
     if (number->source == SOURCE_ESTIMATED || number->source == SOURCE_SIMULATED)
         quantity.modelled = number;
     quantity_add_input(&quantity, result);
@@ -148,7 +146,7 @@ void result_inherit_warnings(struct result *heir, const struct result *from)
 
 void result_warn_if_wide(struct result *result, const struct number *number)
 {
-    if (number_is_wide(result, number))
+    if (number_is_wide(number))
         result_warn(result, "wide_interval",
                     "%s is uncertain by ±%.0f%%; measure for longer, or on a quieter machine",
                     number->name, 100 * number_spread(number));

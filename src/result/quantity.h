@@ -60,9 +60,8 @@ struct label quantity_format_range(struct quantity quantity, const char *unit);
 /* Copies the warnings of `from`, except wide_interval, which describes one figure of that result.
  */
 void result_inherit_warnings(struct result *heir, const struct result *from);
-/* Is its interval wider than ±10%? For a result that was measured in rounds the limit is ±20%,
- * since that interval also holds the drift that samples taken back to back cannot see. */
-bool number_is_wide(const struct result *result, const struct number *number);
+/* Is its interval wider than ±10%? */
+bool number_is_wide(const struct number *number);
 /* Adds the warning wide_interval if so. */
 void result_warn_if_wide(struct result *result, const struct number *number);
 

@@ -66,7 +66,7 @@ teardown() {
 @test "SIGTERM completes the file, even in the middle of a long interval" {
     start "$MB" record -i 3600 -l log --no-gzip
     eventually grep -qs elapsed_ns log
-    refuses "being recorded to" record -t 0.01 -l log --overwrite
+    refuses "such as a running mb record" record -t 0.01 -l log --overwrite
     ends_with TERM 143
     lines_hold 'length == 4 and .[-1].end' log
 }
