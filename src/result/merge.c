@@ -114,7 +114,11 @@ static void visit_result(struct result *result, visitor *visit, unsigned process
 const struct warning *merge_lasting_disturbance(const struct result *result)
 {
     bool rare = fields_real(result->extra, DISTURBED_SHARE, 1) <= HARMLESS_SHARE;
-    return rare ? NULL : result_disturbance(result);
+    if (rare)
+        return NULL;
+    const struct warning *warning = result_disturbance(result);
+    warning = warning ? warning : result_warning(result, "other_io");
+    return warning ? warning : result_warning(result, "crowded_core");
 }
 
 /* A warning alone does not say whether it hit one process of fifty, or all of them. */

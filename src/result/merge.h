@@ -19,8 +19,8 @@ bool result_is_refinement(const struct result *result);
 /* Makes each figure of `from` the sample of this process in `into`, and frees `from`. What is no
  * figure (parameters, series, histograms) stays that of the first process to give the result. */
 void merge_process(struct document *into, struct document *from, unsigned process);
-/* As result_disturbance, but NULL if it is known to have hit so few of the result's processes that
- * their median does not feel it. */
+/* The warning that other work took CPU time, the disk or part of a core from the run. NULL if there
+ * is none, or if it hit too few of the result's processes to move their median. */
 const struct warning *merge_lasting_disturbance(const struct result *result);
 /* Sets each value and interval from the samples so far. */
 void merge_summarise(struct document *document);

@@ -21,7 +21,7 @@ simulated() {
 }
 
 @test "a disturbed side gives no verdict, whichever side and whatever disturbed it" {
-    for code in preempted steal_time throttled suspended; do
+    for code in preempted steal_time throttled suspended other_io crowded_core; do
         made slow.json "latency(2) | $(warned "$code")"
         judged 0 base.json slow.json
         verdicts_are inconclusive unchanged
