@@ -23,8 +23,9 @@ int dictionary_add(struct dictionary *dictionary, const char *text, size_t lengt
 bool dictionary_find(const struct dictionary *dictionary, const char *text, size_t length,
                      uint64_t *id);
 uint64_t dictionary_count(const struct dictionary *dictionary);
-/* Names the first two texts that differ only in case, in a final full stop or in how a letter is
- * encoded, to be freed; NULL if there are none among the first 65,536. */
+/* Names the first two texts that differ only in case, in a final full stop, in an invisible
+ * character or in how a letter is encoded, to be freed; NULL if there are none among the first
+ * 65,536. */
 char *dictionary_lookalikes(const struct dictionary *dictionary);
 /* Valid until the next text is added. */
 const char *dictionary_text(const struct dictionary *dictionary, uint64_t id);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "data/dictionary.h"
 #include "data/records.h"
 
@@ -14,12 +15,29 @@ static bool is_accent(const unsigned char *at)
     return at[0] == 0xcc && at[1];
 }
 
+/* The length of the character at `text` if it takes no room on a screen, or else 0: a soft hyphen,
+ * a zero-width space or joiner, a mark of direction, or a byte-order mark. */
+static size_t invisible_length(const char *text)
+{
+    static const char *const invisible[] = {"\u00ad", "\u200b", "\u200c", "\u200d",
+                                            "\u200e", "\u200f", "\u2060", "\ufeff"};
+    for (size_t i = 0; (unsigned char)*text >= 0x80 && i < COUNT_OF(invisible); i++)
+        if (text_starts_with(text, invisible[i]))
+            return strlen(invisible[i]);
+    return 0;
+}
+
 /* With `blur_accents`, every accented Latin letter becomes a question mark. */
 static size_t simplify(const char *text, bool blur_accents, char *out)
 {
     size_t length = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         unsigned c = *at;
+        size_t hidden = invisible_length((const char *)at);
+        if (hidden) {
+            at += hidden - 1;
+            continue;
+        }
         if (c == 0xef && (at[1] == 0xbc || at[1] == 0xbd) && at[2]) { /* full-width ASCII */
             c = ' ' + (at[1] == 0xbd ? 0x40 : 0) + (at[2] & 0x3f);
             at += 2;

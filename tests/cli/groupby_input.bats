@@ -151,6 +151,9 @@ k,v\n(text),[text]\na,b\n!(text),1|a,1!line 2 looks like units
 k,n\nOslo,1\noslo.,2\n!Oslo,1|oslo.,1!"Oslo" and "oslo." look alike
 k,n\n\xc3\xa9,1\ne\xcc\x81,2\n!é,1|é,1!look alike
 END
+    saved 'k,n\nOslo,1\nOslo\xe2\x80\x8b,2\n'
+    groups_are $'Oslo,1|Oslo\xe2\x80\x8b,1' --input in.csv --column k
+    says "$(guesses)" "look alike"
     saved 'id,k,n\n1,a,n/a\n2,b,2\n3,é,3\n4,è,\n'
     groups_are 'a,1|b,1|è,1|é,1' --input in.csv --column k
     [[ -z $(guesses) ]]
