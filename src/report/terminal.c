@@ -98,6 +98,8 @@ struct label terminal_spread(const struct number *number)
     double percent = 100 * number_spread(number);
     if (!isfinite(percent))
         return (struct label){""};
+    if (percent >= 100)
+        return (struct label){"noisy"};
     return label_printf("±%.*f%%", percent < 9.95 ? 1 : 0, percent);
 }
 

@@ -41,7 +41,7 @@ void terminal_missing_counters(const struct terminal *terminal, const struct num
 
 /* The value with its unit, "~" before it if it is estimated or simulated; "n/a" without one. */
 struct label terminal_value(const struct number *number);
-/* "±0.9%", or empty without an interval. */
+/* "±0.9%"; "noisy" from ±100%; or empty without an interval. */
 struct label terminal_spread(const struct number *number);
 /* A bar of up to 15 columns, filled to `share`. */
 struct label terminal_bar(double share, unsigned columns);

@@ -57,3 +57,12 @@ tree.parse("junit.xml")
 page = open("page.html", encoding="utf-8").read()
 assert "\ufffd" in page and not re.search("[\uffff\ufffe\x01]", page)'
 }
+
+@test "an interval that is wider than its figure is called noisy, and not given as a percentage" {
+    jq '.results[].metrics[] |= if .value > 0 then .ci95 = [.value / 2, .value * 30] else . end' \
+        "$RESULT" >wide.json
+    for format in text markdown; do
+        run -0 mb report --format "$format" wide.json
+        [[ $output == *noisy* && ! $output =~ ±[0-9]{3} ]]
+    done
+}
