@@ -143,6 +143,8 @@ on_terminal() {
 @test "a suspended probe or suite says so, and an undisturbed one does not" {
     warns_when_suspended mem --rand --size 1M --repeat 1 -t 0.3
     warns_when_suspended groupby --rows 10K -t 0.3
+    warns_when_suspended lock --mode mutex -t 0.3
+    warns_when_suspended io . --size 1M -t 0.3
     echo 'stat -- sleep 0.3' >suite
     warns_when_suspended run --rounds 1 suite
     mb_json mem --rand --size 1M -t 0.05
@@ -154,4 +156,22 @@ on_terminal() {
     mb_json stat -- sh -c '(until grep -q stopped /proc/$$/status; do sleep 0.01; done; sleep 0.1
         kill -CONT $$) & kill -STOP $$'
     holds 'any(.results[0].warnings[]; .code == "suspended")'
+}
+
+@test "compare --exec says when it was suspended, and gives no verdict" {
+    run -0 mb compare -t 1 -o out.json --exec true \
+        --exec 'kill -STOP $PPID; sleep 0.05; kill -CONT $PPID'
+    says "$output" "(suspended)" "Not judged"
+    holds 'any(.warnings[]; .code == "suspended") and all(.comparisons[]; .verdict == "inconclusive")' out.json
+}
+
+@test "stat's help names the way to keep its JSON apart from the command's output" {
+    says "$(mb stat --help)" "-o FILE saves the JSON apart from the command's output"
+    run -0 --separate-stderr mb stat -o out.json -- echo x
+    [[ $output == x ]]
+    holds '.results[0].check.ok' out.json
+    mb stat --json -- echo x >mixed
+    [[ $(head -1 mixed) == x ]]
+    tail -n +2 mixed >out.json
+    holds '.results[0].check.ok' out.json
 }

@@ -45,6 +45,19 @@ with open(sys.argv[2], "r+") as file:
     done
 }
 
+@test "plot refuses to replace a chart, a script or a data file that is locked" {
+    need_program gnuplot
+    local kind file
+    for kind in flock:cpu.svg lockf:cpu.svg flock:cpu.gp lockf:cpu.dat; do
+        file=${kind#*:}
+        echo earlier >"$file"
+        run -2 with_lock "${kind%:*}" "$file" "$MB" plot -T svg --save \
+            "$ROOT/tests/samples/recording-v1.jsonl"
+        says "$output" "$file" "holds a lock on it"
+        [[ $(<"$file") == earlier ]]
+    done
+}
+
 @test "a recording under way is not replaced" {
     "$MB" record -l r.gz 3>&- &
     local pid=$!
