@@ -6,7 +6,6 @@
 
 #include "base/stats.h"
 #include "probes/io/probe.h"
-#include "result/quantity.h"
 
 #define POINT_SECONDS 0.5
 #define DEEPEST 256
@@ -85,10 +84,8 @@ size_t sweep_knee(const double *throughputs, size_t count)
     return knee;
 }
 
-/* The knee could be as early as the first point that may have 90% of the best throughput, and as
- * late as the first that surely has. */
-static struct quantity knee_range(const struct workload *points, struct result *const *results,
-                                  size_t count, size_t knee)
+struct quantity sweep_knee_range(const struct workload *points, struct result *const *results,
+                                 size_t count, size_t knee)
 {
     struct quantity best = quantity_of(results[knee], "bytes_per_s");
     for (size_t i = 0; i < count; i++)
@@ -156,7 +153,8 @@ void sweep_add_knee(struct bench *bench, const struct run_options *options,
 
     const struct metric place = {curve->parameter, curve->unit, .source = SOURCE_DERIVED,
                                  .method = "the first point with 90% of the best throughput"};
-    quantity_store(result, &result->metrics, &place, knee_range(points, results, count, knee));
+    quantity_store(result, &result->metrics, &place,
+                   sweep_knee_range(points, results, count, knee));
     /* The knee may fall on another point next time, so nothing of it is for a gate to judge. */
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         numbers_copy(&result->metrics, numbers_find(&results[knee]->metrics, copied[i]))->main =

@@ -193,6 +193,17 @@ static struct label axis_label(const char *parameter, double value)
     return strcmp(parameter, "depth") ? format_size(value) : label_printf("%.0f", value);
 }
 
+static void print_knee_range(const struct terminal *terminal, const struct result *knee,
+                             const char *parameter)
+{
+    const struct number *place = numbers_find(&knee->metrics, parameter);
+    if (number_available(place) && place->has_interval && place->ci95[0] < place->ci95[1])
+        terminal_paragraph(
+            terminal, 0,
+            "Given the noise in these points, the knee could be anywhere from %s to %s.",
+            axis_label(parameter, place->ci95[0]).s, axis_label(parameter, place->ci95[1]).s);
+}
+
 static void print_knee(const struct terminal *terminal, const struct result *knee,
                        const char *parameter)
 {
@@ -243,8 +254,10 @@ static size_t print_curve(const struct terminal *terminal, struct result_run run
             NULL);
     }
     table_print(terminal, &table);
-    if (has_knee)
+    if (has_knee) {
         print_knee(terminal, run.results[count], parameter);
+        print_knee_range(terminal, run.results[count], parameter);
+    }
     return count + has_knee;
 }
 

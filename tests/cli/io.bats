@@ -236,6 +236,10 @@ incompressible() {
         and .results[9].metrics.depth.value == .results[$knee].params.depth' out.json
     says "$(<text)" DEPTH BLOCK knee
     fits_80_columns "$(<text)"
+    jq '.results[9].metrics.depth += {value: 8, ci95: [4, 32]} | .results |= .[:10]' out.json >range.json
+    says "$(mb report range.json)" "the knee could be anywhere from 4 to 32"
+    jq '.results[9].metrics.depth.ci95 = [8, 8]' range.json >exact.json
+    [[ $(mb report exact.json) != *anywhere* ]]
 }
 
 @test "the text fits 80 columns" {

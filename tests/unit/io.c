@@ -144,6 +144,35 @@ static void knee_is_the_first_point_near_the_best(void **state)
     assert_int_equal(sweep_knee((double[]){50, 49, 48}, 3), 0);
 }
 
+static void knee_has_a_range_where_intervals_overlap_and_inherits_warnings(void **state)
+{
+    static const struct metric rate = {"bytes_per_s", "bytes/s"};
+    static const double rates[] = {40, 85, 93, 99, 100};
+    static const struct {
+        double spread, low, high;
+    } cases[] = {{0.01, 4, 4}, {0.04, 2, 8}, {0.5, 1, 16}};
+    for (size_t c = 0; c < COUNT_OF(cases); c++) {
+        struct workload points[COUNT_OF(rates)];
+        struct result *results[COUNT_OF(rates)];
+        for (size_t i = 0; i < COUNT_OF(rates); i++) {
+            double error = rates[i] * cases[c].spread;
+            points[i] = (struct workload){.axis_value = 1U << i};
+            results[i] = result_new("point", "io");
+            quantity_store(results[i], &results[i]->metrics, &rate,
+                           quantity_between(rates[i], rates[i] - error, rates[i] + error));
+        }
+        result_warn(results[4], "preempted", "other work held CPU 1");
+        struct quantity knee = sweep_knee_range(points, results, COUNT_OF(rates), 2);
+        assert_near(knee.value, 4, 0);
+        assert_near(knee.low, cases[c].low, 0);
+        assert_near(knee.high, cases[c].high, 0);
+        assert_true(knee.has_interval);
+        assert_non_null(quantity_disturbance(knee));
+        for (size_t i = 0; i < COUNT_OF(rates); i++)
+            result_free(results[i]);
+    }
+}
+
 static void lasting_change_is_a_shift_and_a_dip_or_noise_is_not(void **state)
 {
     struct shift shift = find_shift((double[]){3000, 3010, 2990, 3000, 3005, 2995, 300, 300}, 8);
@@ -170,6 +199,7 @@ int main(void)
         cmocka_unit_test(random_data_repeats_no_word_and_is_the_same_on_every_instruction_set),
         cmocka_unit_test(stopwatch_keeps_to_the_clock),
         cmocka_unit_test(knee_is_the_first_point_near_the_best),
+        cmocka_unit_test(knee_has_a_range_where_intervals_overlap_and_inherits_warnings),
         cmocka_unit_test(lasting_change_is_a_shift_and_a_dip_or_noise_is_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
