@@ -10,6 +10,8 @@
  * together. */
 #define BATCH_NS 20000
 #define WORK_ALONE_STEPS 100000
+/* In version 1, a ticket lock spun as long on a shared CPU as on a CPU of its own. */
+#define VERSION_OF_SHARED_TICKETS 2
 
 static const struct metric latency_ns = {"latency_ns", "ns", BETTER_LOWER};
 static const struct metric ops_per_s = {"ops_per_s", "1/s", BETTER_HIGHER, .main = true};
@@ -124,9 +126,12 @@ static void contend_report(const struct sample *sample, struct numbers *metrics)
     const struct job *job = sample->job;
     const struct job_state *state = job->state;
     /* With a deadline the times are equal and the counts differ; with a count, the reverse. */
+    const struct contend_config *config = job->config;
     unsigned idle = 0;
     for (unsigned i = 0; i < job->worker_count; i++) {
         const struct worker *w = &job->workers[i];
+        if (config->mode == LOCK_TICKET && w->binding->threads_on_cpu > 1)
+            job->result->workload_version = VERSION_OF_SHARED_TICKETS;
         idle += w->start_ns >= w->deadline_ns;
         state->rates[i] = w->tally.ops ? (double)w->tally.ops / (double)w->elapsed_ns : 0;
     }

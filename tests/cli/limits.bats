@@ -26,7 +26,9 @@ crowded() {
     need_plain_build
     crowded mem --rand -t 0.2
     crowded lock --mode spinlock -t 0.1
+    holds '.results[0].workload_version == 1' out.json
     crowded lock --mode ticket -t 0.1
+    holds '.results[0].workload_version == 2' out.json
     holds 'any(.results[0].warnings[]; .code == "idle_threads")' out.json
 }
 
