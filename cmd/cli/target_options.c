@@ -28,6 +28,9 @@ static void add_pids(struct id_list *pids, const char *list)
     if (!word)
         cli_refuse("-p needs a process id, and got an empty list");
     for (; word; word = strtok_r(NULL, ", \t\r\n", &rest)) {
+        /* A count may be written 1k, but no process id is. */
+        if (word[strspn(word, "0123456789")])
+            cli_refuse("-p takes process ids, not '%s'; pgrep finds them by name", word);
         unsigned pid = (unsigned)cli_count("--pid", word, 1, INT_MAX);
         bool known = false;
         for (size_t i = 0; i < pids->count; i++)

@@ -210,13 +210,19 @@ void attachment_collect(struct attachment *attachment, struct counter_totals *in
     counter_totals_free(change);
 }
 
+/* Two sums of the same ticks can differ in their last bits, which must not pass for time used. */
+static double whole_microseconds(double seconds)
+{
+    return fmax(round(seconds * 1e6) / 1e6, 0);
+}
+
 struct attachment_usage attachment_usage(struct attachment *attachment)
 {
     read_usage(attachment);
     struct cpu_time time = {attachment->last_time.user_s - attachment->first_time.user_s,
                             attachment->last_time.sys_s - attachment->first_time.sys_s};
     if (!isnan(time.user_s))
-        time = (struct cpu_time){fmax(time.user_s, 0), fmax(time.sys_s, 0)};
+        time = (struct cpu_time){whole_microseconds(time.user_s), whole_microseconds(time.sys_s)};
     return (struct attachment_usage){time, attachment->peak_bytes};
 }
 

@@ -89,8 +89,8 @@ static int find_unit(const char *name, char **folder, struct error *err)
                            search.similar);
     else
         status = error_set(err, ERR_INPUT,
-                           "there is no cgroup or running systemd unit %s; /proc/PID/cgroup shows "
-                           "the cgroup of a process",
+                           "there is no cgroup or running systemd unit %s; a process's cgroup is "
+                           "the path after the last colon in /proc/PID/cgroup",
                            name);
     free(search.found);
     free(search.also_found);
@@ -102,7 +102,8 @@ int cgroup_folder_find(const char *name, char **folder, struct error *err)
 {
     struct cgroup mount;
     *folder = is_cgroup(name) ? realpath(name, NULL) : NULL;
-    for (size_t i = 0; i < COUNT_OF(controllers) && !*folder; i++) {
+    /* Below a mount, "." would be the root cgroup, which holds the whole system. */
+    for (size_t i = 0; i < COUNT_OF(controllers) && !*folder && name[0] != '.'; i++) {
         if (!find_mount(controllers[i], &mount))
             continue;
         char *path = alloc_printf("%s/%s", mount.folder, name);

@@ -261,13 +261,14 @@ static void add_target_sample(struct command_meter *meter, struct attachment *at
     numbers_free(&counters);
 
     double values[METRIC_COUNT] = {time_s, usage.time.user_s, usage.time.sys_s, usage.peak_bytes};
-    const char *method = "in timer ticks, from /proc";
+    const char *method = "from the kernel's timer ticks";
     if (ticks_s == 0 && clock_s > LONGEST_TICKLESS_S) {
         values[USER] = values[SYS] = NAN;
     } else if (!isnan(clock_s + ticks_s)) {
-        values[SYS] = ticks_s > 0 ? clock_s * usage.time.sys_s / ticks_s : 0;
-        values[USER] = fmax(clock_s - values[SYS], 0);
-        method = ticks_s > 0 ? "task clock, split by ticks" : "no tick fell in it to split it";
+        double system_share = ticks_s > 0 ? usage.time.sys_s / ticks_s : 0;
+        values[SYS] = clock_s * system_share;
+        values[USER] = clock_s * (1 - system_share);
+        method = ticks_s > 0 ? "task clock, split by ticks" : "too short to split by ticks";
     }
     add_sample(meter, values, "the kernel keeps no account of it for this target");
     for (int i = USER; i <= SYS; i++)
@@ -338,7 +339,15 @@ static int watch_attached(struct command_meter *meter, struct target *target,
         attachment_report_parts(attachment, meter->result);
     warn_of_early_end(target, until, running, time_s, meter->result);
     stop_observer(until);
-    return timer ? process_wait(timer, &until->status, NULL, err) : 0;
+    if (timer && process_wait(timer, &until->status, NULL, err) < 0)
+        return -1;
+    /* The command is often the server's load, without which the counts are of an idle server. */
+    if (timer && until->status && !interrupted())
+        result_warn(meter->result, "command_failed",
+                    "%s ended with status %d, so the counts may lack work that it was meant to "
+                    "give the target",
+                    until->argv[0], process_exit_code(until->status));
+    return 0;
 }
 
 int command_meter_watch(struct command_meter *meter, struct target *target,

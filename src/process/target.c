@@ -139,7 +139,8 @@ static int open_cgroup(struct target *target, struct error *err)
         target->kind = TARGET_CGROUP;
         return 0;
     }
-    target->why_not_whole = error ? explain_cgroup_error(error) : "it is counted by process";
+    target->why_not_whole =
+        error ? explain_cgroup_error(error) : "--per-process attaches to each process";
     if (target->choice.cpus.count)
         return error_set(err, ERR_MACHINE, "cannot watch %s on chosen CPUs: %s", folder,
                          target->why_not_whole);

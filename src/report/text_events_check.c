@@ -55,7 +55,8 @@ static void print_verdict(const struct terminal *terminal, const json_t *report,
         terminal_paragraph(terminal, 0, "All %zu checks passed.%s", right,
                            fields_bool(report, "pmu", false)
                                ? ""
-                               : " They cover only the software events, since there is no PMU.");
+                               : " They cover only the software events, since no hardware "
+                                 "counter can be read here.");
 }
 
 void text_events_check(const struct terminal *terminal, const json_t *report)

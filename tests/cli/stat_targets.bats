@@ -61,6 +61,14 @@ GO=(sh -c 'touch go; until [ -e done ]; do sleep 0.01; done')
     holds ".results[0].warnings | any(.code == \"target_ended\" and (.message | contains(\"process $first\")))"
 }
 
+@test "a command that fails beside a target leaves a warning in the result" {
+    start "$WORK" await end
+    run -7 mb stat -p "$PID" -o out.json -- sh -c 'exit 7'
+    holds '.results[0].warnings | any(.code == "command_failed" and (.message | startswith("sh ended with status 7")))' out.json
+    mb_json stat -p "$PID" -- true
+    holds '.results[0].warnings | all(.code != "command_failed")'
+}
+
 @test "user and system time add up to the task clock, and follow the work of new children" {
     start "$WORK" touch ready await go fork loop 600000000 touch "done" await end
     await_file ready
@@ -71,7 +79,7 @@ GO=(sh -c 'touch go; until [ -e done ]; do sleep 0.01; done')
     start "$WORK" touch ready await go fork faults 80000 touch "done" await end
     await_file ready
     mb_json stat -p "$PID" -- "${GO[@]}"
-    holds '.results[0].metrics | .sys_s.value > .user_s.value'
+    holds '.results[0].metrics | .sys_s.value > .user_s.value and (.user_s.value | . == 0 or . > 1e-6)'
 }
 
 @test "-I divides the counts over time, and the intervals add up to the whole" {
@@ -82,6 +90,9 @@ GO=(sh -c 'touch go; until [ -e done ]; do sleep 0.01; done')
     holds '.results[0] | .counters["minor-faults"].value as $all | .series[0].columns | INDEX(.name)
         | (.["minor-faults"].values | add == $all and length >= 3 and min < 100)
         and (.interval_s.values | add) - .time_s.values[-1] < 1e-6' out.json
+    mb report out.json --html page.html
+    grep -q '>Task clock<' page.html
+    run -1 grep -q '>Interval<' page.html
     start "$WORK" touch ready await go faults 3000 naps 400 touch "done" await end
     await_file ready
     mb_json stat -q -I 0.02s -p "$PID" -- "${GO[@]}"
@@ -159,6 +170,9 @@ GO=(sh -c 'touch go; until [ -e done ]; do sleep 0.01; done')
 @test "targets that are missing or contradict each other are refused" {
     refuses "no process 2147483647" stat -p "$$,2147483647"
     refuses "empty list" stat -p ""
+    refuses "pgrep finds them" stat --dry-run -p postgres
+    refuses "not '1k'" stat --dry-run -p 1k
+    refuses "no cgroup or running systemd unit" stat --dry-run --cgroup .
     refuses "no cgroup or running systemd unit" stat --cgroup no-such-unit
     refuses "no cgroup or running systemd unit" stat --cgroup "$PWD"
     refuses "CPU 99999 is not online" stat --dry-run -C 99999

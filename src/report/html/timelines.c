@@ -161,7 +161,8 @@ static void print_series(struct page *page, struct entry *entry, const struct se
         size_t earlier = 1;
         while (!same_unit(&columns[earlier], &columns[first]))
             earlier++;
-        if (earlier < first)
+        /* The length of each row says nothing that the time axis does not. */
+        if (earlier < first || strcmp(columns[first].name, "interval_s") == 0)
             continue;
         struct chart_plot plot = empty_plot(series);
         mark_phases(&plot, entry->result);
