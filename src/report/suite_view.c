@@ -55,7 +55,7 @@ void text_view_suite(const struct terminal *terminal, const struct document *doc
         terminal_heading(terminal, "Results of %s · -v shows each in full",
                          document_imported_from(document));
     else
-        terminal_heading(terminal, "Suite %s · median of %s round%s · -v shows each in full",
+        terminal_heading(terminal, "Suite '%s' · median of %s round%s · -v shows each in full",
                          fields_text(suite, "name", ""), format_grouped(rounds).s,
                          rounds == 1 ? "" : "s");
     struct table table = {.alignment = "llrrl"};
