@@ -35,7 +35,7 @@ static void add(struct charges *charges, struct charge charge, enum cause cause,
 }
 
 /* A charge with its place filled in. */
-static struct charge charge_at(struct profile *profile, const struct tally *tally,
+static struct charge charge_at(struct profile *profile, const struct place_time *tally,
                                struct call_stack *stack)
 {
     struct charge charge = {tally, .firm = true};
@@ -55,7 +55,7 @@ static struct charge charge_at(struct profile *profile, const struct tally *tall
     return charge;
 }
 
-static enum cause cause_of_call(struct profile *profile, const struct tally *tally,
+static enum cause cause_of_call(struct profile *profile, const struct place_time *tally,
                                 const struct call_stack *stack)
 {
     const char *call = profile->tree.names[tally->place.detail];
@@ -89,7 +89,7 @@ static enum cause cause_of_running(struct profile *profile, struct charge *charg
     }
 }
 
-static void charge_tally(const struct charging *c, const struct tally *tally)
+static void charge_tally(const struct charging *c, const struct place_time *tally)
 {
     struct charges *charges = c->charges;
     struct call_stack stack;
@@ -142,14 +142,14 @@ static double samples_of(const struct timesheet *sheet, enum activity activity)
 static void spread(const struct charging *c, enum activity activity, enum cause cause, double ns,
                    bool firm)
 {
-    static const struct tally nowhere = {.place.activity = DOING_UNSEEN};
+    static const struct place_time nowhere = {.place.activity = DOING_UNSEEN};
     const struct timesheet *sheet = &c->profile->sheet;
     double samples = samples_of(sheet, activity);
     if (samples == 0 || activity == DOING_UNSEEN)
         add(c->charges, (struct charge){&nowhere, .on_cpu = true, .firm = firm, .estimated = true},
             cause, ns);
     for (size_t i = 0; i < sheet->tally_count && ns > 0; i++) {
-        const struct tally *tally = &sheet->tallies[i];
+        const struct place_time *tally = &sheet->tallies[i];
         if (tally->place.activity != activity || !tally->samples)
             continue;
         struct call_stack stack;

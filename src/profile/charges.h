@@ -7,7 +7,7 @@
 #include "result/result.h"
 
 struct charge {
-    const struct tally *tally;
+    const struct place_time *tally;
     const struct hot_finding *finding; /* of user code, or NULL */
     const struct source_frame *own;    /* NULL where there is no stack */
     const char *module;                /* of `own` */

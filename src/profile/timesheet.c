@@ -95,13 +95,13 @@ bool timesheet_read_schedule(struct timesheet *sheet, struct thread *thread)
     return ran;
 }
 
-struct tally *timesheet_tally(struct timesheet *sheet, union place place)
+struct place_time *timesheet_tally(struct timesheet *sheet, union place place)
 {
     uint32_t id = id_map_find(&sheet->tally_ids, place.key);
     if (id != ID_NONE)
         return &sheet->tallies[id];
     id_map_set(&sheet->tally_ids, place.key, (uint32_t)sheet->tally_count);
-    APPEND(sheet->tallies, sheet->tally_count, (struct tally){place});
+    APPEND(sheet->tallies, sheet->tally_count, (struct place_time){place});
     return &sheet->tallies[sheet->tally_count - 1];
 }
 
@@ -206,7 +206,7 @@ static void share_out_running(struct timesheet *sheet, struct thread *thread, bo
     double queue = take_uncharged(thread->total.queue, &thread->charged.queue) / (double)ran->count;
     double steal = take_uncharged(thread->total.steal, &thread->charged.steal) / (double)ran->count;
     for (size_t i = 0; i < ran->count; i++) {
-        struct tally *tally = timesheet_tally(sheet, ran->items[i].place);
+        struct place_time *tally = timesheet_tally(sheet, ran->items[i].place);
         tally->ns += cpu;
         tally->queue_ns += queue;
         tally->steal_ns += steal;

@@ -41,7 +41,7 @@ union place {
     uint64_t key;
 };
 
-struct tally {
+struct place_time {
     union place place;
     uint64_t samples;
     double ns;
@@ -148,7 +148,7 @@ struct timesheet {
     size_t ended_count;
     struct thread_times others; /* the sum of those that found no room in that list */
 
-    struct tally *tallies;
+    struct place_time *tallies;
     size_t tally_count;
     struct id_map tally_ids;
 
@@ -182,7 +182,7 @@ bool timesheet_read_schedule(struct timesheet *sheet, struct thread *thread);
 /* Settles its time and frees it. The last of `threads` takes its index. */
 void timesheet_end(struct timesheet *sheet, struct thread *thread);
 
-struct tally *timesheet_tally(struct timesheet *sheet, union place place);
+struct place_time *timesheet_tally(struct timesheet *sheet, union place place);
 void timesheet_saw_running(struct timesheet *sheet, struct thread *thread, union place place);
 /* The thread is in a new wait. It is taken to stay there until it next runs. */
 void timesheet_saw_wait(struct thread *thread, union place place);
