@@ -102,7 +102,7 @@ static void parse_device(struct join_settings *s, const char *text)
     if (s->on_device)
         cli_refuse("--device is given twice; it takes one device");
     s->on_device = true;
-    if (text_starts_with(text, numbered))
+    if (text_starts_with(text, numbered) && is_digit(text[strlen(numbered)]))
         s->device_number = (unsigned)cli_count("--device", text + strlen(numbered), 0, UINT_MAX);
     else if (strcmp(text, "opencl") != 0)
         cli_refuse("--device takes opencl or opencl:N, not '%s'; mb doctor lists the devices",

@@ -146,6 +146,7 @@ fails() {
     refuses "one thread drives the device" join --device opencl --threads 2
     refuses "--portable applies to" join --device opencl --portable
     refuses "takes opencl or opencl:N" join --device cuda
+    refuses "takes opencl or opencl:N" join --device opencl:gpu
 }
 
 @test "Oclgrind finds no race and no access out of bounds" {
