@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pairs import BUILD, MB, output, report
+from pairs import BUILD, MB, ROOT, output, report
 
 WORK = str(BUILD / "tests/rigs/memory_work")
 KEPT = BUILD / "gate"
@@ -28,6 +28,10 @@ THRESHOLD = 0.05
 COMMAND_TRIALS = 100
 SAVED_TRIALS = 20
 FLEET_HOSTS = 1000
+CHAIN_LINKS = 1000
+CAUGHT_TRIALS = 20
+SMALL_CHANGES = (2, 3, 5, 10)  # percent
+SMALL_CHANGE_TRIALS = 5
 
 # The new command's units of work against the old one's 100, and whether a neighbour runs.
 SCENARIOS = {"itself": (100, False), "neighbour": (100, True), "more": (110, False)}
@@ -142,6 +146,98 @@ def neighbour() -> None:
     report_scenario("false alarms beside a busy neighbour", trials_of("neighbour")[0], at_most=1)
 
 
+def chain_programs() -> dict[str, str]:
+    """Builds one chain of multiplies with each tool. Short processes give the most pairs."""
+    KEPT.mkdir(exist_ok=True)
+    sources, lib = ROOT / "tests/tools", BUILD.resolve() / "lib"
+    google, go, own = (str(KEPT / name) for name in ("google", "go", "libmb"))
+    builds = {
+        google: ["c++", "-O2", "-o", google, f"{sources}/google_chain.cc", "-lbenchmark", "-pthread"],
+        go: ["go", "test", "-c", "-vet=off", "-o", go, f"{sources}/chain_test.go"],
+        own: ["c++", "-O2", "-o", own, f"{sources}/libmb_chain.cc", f"-I{ROOT}/src/lib"]
+        + [f"-L{lib}", f"-Wl,-rpath,{lib}", "-lmb"],
+    }
+    for program, build in builds.items():
+        if "MB_GATE_BATCH" not in os.environ or not Path(program).exists():
+            output(build)
+    return {
+        "Google Benchmark": f"{google} --benchmark_min_time=0.002",
+        "Go": f"{go} -test.bench=. -test.benchtime=2ms",
+        "libmb": f"{own} -t 0.005",
+    }
+
+
+def chain_trial(tool: str, command: str, percent: int, *options: str) -> Record:
+    """The new side's chain is that much longer."""
+    old, new = (f"env LINKS={CHAIN_LINKS * (100 + more) // 100} {command}" for more in (0, percent))
+    start = time.monotonic()
+    found = compare("--exec", old, "--exec", new, "--counters", "off", *options)
+    return {
+        "tool": tool,
+        "percent": percent,
+        "verdict": found["comparisons"][0]["verdict"],
+        "seconds": time.monotonic() - start,
+        "load": os.getloadavg()[0],
+    }
+
+
+def describe(trials: list[Record]) -> str:
+    verdicts = [trial["verdict"] for trial in trials]
+    tally = ", ".join(f"{verdicts.count(name)} {name}" for name in sorted(set(verdicts)))
+    seconds, loads = ([trial[key] for trial in trials] for key in ("seconds", "load"))
+    return (
+        f"{len(trials)} trials: {tally}; median {statistics.median(seconds):.1f} s, longest "
+        f"{max(seconds):.1f} s; load average {min(loads):.1f} to {max(loads):.1f}"
+    )
+
+
+def percent_caught(trials: list[Record]) -> float:
+    return 100 * sum(trial["verdict"] == "regression" for trial in trials) / len(trials)
+
+
+def select(trials: list[Record], tool: str, percent: int) -> list[Record]:
+    return [trial for trial in trials if (trial["tool"], trial["percent"]) == (tool, percent)]
+
+
+def tools() -> None:
+    """Programs that time themselves, with the gate's default threshold and time."""
+    programs, (path, trials) = chain_programs(), kept_records("tools")
+    end = time.monotonic() + BATCH_SECONDS
+    wanted = {10: CAUGHT_TRIALS, 0: COMMAND_TRIALS}
+    while True:
+        done, tool, percent = min(
+            (len(select(trials, tool, percent)) / count, tool, percent)
+            for tool in programs
+            for percent, count in wanted.items()
+        )
+        if done >= 1 or (done > 0 and time.monotonic() > end):
+            break
+        keep(path, trials, chain_trial(tool, programs[tool], percent))
+    for tool in programs:
+        slower, same = select(trials, tool, 10), select(trials, tool, 0)
+        what = f"`--exec`, {tool}, 10% slower: caught"
+        report(what, percent_caught(slower), at_least=95, unit="%", detail=describe(slower))
+        what = f"`--exec`, {tool}, against itself: false alarms"
+        report(what, percent_caught(same), at_most=1, unit="%", detail=describe(same))
+
+
+def smallest() -> None:
+    """The least change that is caught in every trial of at most a minute, at a threshold of 1%."""
+    programs, (path, trials) = chain_programs(), kept_records("smallest")
+    end = time.monotonic() + BATCH_SECONDS
+    for tool, command in programs.items():
+        for percent in SMALL_CHANGES:
+            while len(select(trials, tool, percent)) < SMALL_CHANGE_TRIALS and time.monotonic() < end:
+                options = ("--threshold", "1%", "--timeout", "60")
+                keep(path, trials, chain_trial(tool, command, percent, *options))
+            taken = select(trials, tool, percent)
+            if taken and (percent_caught(taken) == 100 or percent == SMALL_CHANGES[-1]):
+                caught = percent if percent_caught(taken) == 100 else float("inf")
+                what = f"`--exec`, {tool}: smallest change caught within a minute"
+                report(what, caught, at_most=2, unit="%", detail=describe(taken))
+                break
+
+
 def slowed(document: Record, factor: float, only: str | None = None) -> Record:
     """A copy in which every benchmark, or one, took `factor` times as long."""
     document = copy.deepcopy(document)
@@ -214,4 +310,4 @@ def fleet() -> None:
     )
 
 
-PARTS = [commands, neighbour, saved, fleet]
+PARTS = [commands, neighbour, tools, smallest, saved, fleet]
