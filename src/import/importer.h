@@ -69,7 +69,7 @@ void importer_finish(struct importer *importer);
 /* The nanoseconds in a unit such as "us"; NaN for any other word. */
 double nanoseconds_in(const char *unit);
 
-/* Drops colour codes and leading time stamps in place, keeping the number of lines. */
+/* Drops colour codes, leading time stamps and trailing spaces, in place. */
 void log_clean(char *text);
 /* NULL at the end. */
 const char *log_next(struct log_cursor *log);

@@ -76,11 +76,14 @@ void log_clean(char *text)
     char *out = text;
     for (const char *in = text; *in;) {
         in += prefix_length(in);
-        size_t length = strcspn(in, "\n");
-        length += in[length] == '\n';
-        memmove(out, in, length);
-        out += length;
+        size_t length = strcspn(in, "\n"), kept = length;
+        while (kept > 0 && (in[kept - 1] == ' ' || in[kept - 1] == '\t'))
+            kept--;
+        memmove(out, in, kept);
+        out += kept;
         in += length;
+        if (*in)
+            *out++ = *in++;
     }
     *out = '\0';
 }

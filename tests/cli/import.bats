@@ -107,12 +107,12 @@ go_log() {
     judged 1 old.txt new.txt
 }
 
-@test "colour, time stamps and CRLF make no difference" {
+@test "colour, time stamps, trailing spaces and CRLF make no difference" {
     for log in "$LOGS"/*; do
         mb report --format csv "$log" >clean.csv || [[ $? -eq 1 ]]
         for stamp in '2026-03-01T10:00:00.1234567Z ' '[10:00:00] ' 'Mar  1 10:00:00 ' \
             'job\tstep one\t2026-03-01T10:00:00.1Z ' '2026-03-01T10:00:00.123456Z 01O '; do
-            sed -e 's/[0-9]\+/\x1b[1;32m&\x1b[0m/' -e "s/^/$stamp/" -e 's/$/\r/' "$log" >dirty.log
+            sed -e 's/[0-9]\+/\x1b[1;32m&\x1b[0m/' -e "s/^/$stamp/" -e 's/$/  \r/' "$log" >dirty.log
             diff clean.csv <(mb report --format csv dirty.log)
         done
     done
