@@ -157,14 +157,18 @@ def chain_programs() -> dict[str, str]:
         own: ["c++", "-O2", "-o", own, f"{sources}/libmb_chain.cc", f"-I{ROOT}/src/lib"]
         + [f"-L{lib}", f"-Wl,-rpath,{lib}", "-lmb"],
     }
+    if not (lib / "libmb.so").exists():
+        print("| libmb | not measured | | | the library is not built |")
+        del builds[own]
     for program, build in builds.items():
         if "MB_GATE_BATCH" not in os.environ or not Path(program).exists():
             output(build)
-    return {
+    commands = {
         "Google Benchmark": f"{google} --benchmark_min_time=0.002",
         "Go": f"{go} -test.bench=. -test.benchtime=2ms",
         "libmb": f"{own} -t 0.005",
     }
+    return {tool: line for tool, line in commands.items() if line.startswith(tuple(builds))}
 
 
 def chain_trial(tool: str, command: str, percent: int, *options: str) -> Record:
@@ -192,7 +196,7 @@ def describe(trials: list[Record]) -> str:
 
 
 def percent_caught(trials: list[Record]) -> float:
-    return 100 * sum(trial["verdict"] == "regression" for trial in trials) / len(trials)
+    return 100 * [trial["verdict"] for trial in trials].count("regression") / len(trials)
 
 
 def select(trials: list[Record], tool: str, percent: int) -> list[Record]:
