@@ -7,9 +7,9 @@
 #define ADDRESS(name) &module_##name,
 #define NAME(name) #name,
 #define ROW(name, heading) {&command_##name, heading},
-#define MODULE_COUNT (COUNT_OF(modules) - 1)
+#define MODULE_COUNT (COUNT_OF(measuring_command_names) - 1)
 
-const struct module *const modules[] = {EACH_MODULE(ADDRESS) NULL};
+const struct module *const modules[] = {EACH_MODULE(ADDRESS) & module_bench, NULL};
 const char *const measuring_command_names[] = {EACH_MODULE(NAME) NULL};
 
 static const struct {

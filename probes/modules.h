@@ -21,6 +21,9 @@
     extern const struct command command_##name;
 EACH_MODULE(DECLARE_MODULE)
 
+/* Users' own benchmarks. mb shows their results, but their command is in libmb. */
+extern const struct module module_bench;
+
 /* The times of a command or a target, which mb stat and mb why both report. */
 extern const struct metric_description command_metrics[];
 

@@ -63,13 +63,20 @@ void cli_note(const char *format, ...)
     va_end(args);
 }
 
+void cli_exit(int code)
+{
+    if (invocation.leave_host)
+        invocation.leave_host(code);
+    exit(code);
+}
+
 void cli_refuse(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     print_message(format, args);
     va_end(args);
-    exit(ERR_INPUT);
+    cli_exit(ERR_INPUT);
 }
 
 int cli_fail(const struct error *err)

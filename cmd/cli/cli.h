@@ -22,6 +22,8 @@ struct invocation {
     int argc;            /* the whole command line, in its original order */
     char **argv;
     const struct command *command;
+    /* Set only inside another program, whose signals are its own. It takes the place of exit. */
+    void (*leave_host)(int code);
 };
 extern struct invocation invocation;
 
@@ -36,6 +38,7 @@ void cli_parse(const struct command *command, unsigned flags, int argc, char **a
  * words, and returns the number left. */
 size_t cli_drop_output_options(const struct command *command, char **words, size_t count);
 
+_Noreturn void cli_exit(int code);
 /* Prints the message and exits 2. */
 _Noreturn void cli_refuse(const char *format, ...) PRINTF_LIKE(1);
 /* Prints the error and returns its exit code. */

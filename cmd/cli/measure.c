@@ -78,7 +78,8 @@ static int run_and_emit(const struct measure_options *options, struct measure_pl
 {
     struct error err = {0};
     struct document *document = bench->document;
-    interrupt_catch();
+    if (!invocation.leave_host)
+        interrupt_catch();
     if (output_prepare(&options->output, &err) < 0)
         return cli_fail(&err);
     int status = run_plan(options, plan, bench, &err);

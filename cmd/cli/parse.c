@@ -146,8 +146,10 @@ size_t cli_drop_output_options(const struct command *command, char **words, size
 
 static error_t parse_help(int key, char *arg, struct argp_state *state)
 {
-    if (key == 'h')
+    if (key == 'h') {
         argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+        cli_exit(0);
+    }
     /* This is the last parser, so no other one has taken the word. */
     if (key == ARGP_KEY_ARG)
         cli_refuse("unexpected word '%s'; '%s --help' shows the usage", arg, invocation.program);
@@ -171,8 +173,7 @@ void cli_parse(const struct command *command, unsigned flags, int argc, char **a
     check_options(&top, flags & ARGP_IN_ORDER, argc, argv);
     char *name = argv[0];
     argv[0] = (char *)invocation.program;
-    argp_err_exit_status = ERR_INPUT;
-    if (argp_parse(&top, argc, argv, flags | ARGP_NO_HELP, NULL, input) != 0)
-        exit(ERR_INPUT);
+    if (argp_parse(&top, argc, argv, flags | ARGP_NO_HELP | ARGP_NO_EXIT, NULL, input) != 0)
+        cli_exit(ERR_INPUT);
     argv[0] = name;
 }

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "profile/cause.h"
+#include "report/text_regions.h"
 
 #define SHOWN_FUNCTIONS 5
 #define SHOWN_CAUSES 5
@@ -241,6 +242,7 @@ size_t text_view_why(const struct terminal *terminal, struct result_run run)
     print_experiments(terminal, json_object_get(result->extra, "experiments"));
     print_causes(terminal, json_object_get(result->extra, "causes"));
     print_functions(terminal, json_object_get(result->extra, "functions"));
+    text_regions(terminal, result);
     if (terminal->verbose && result->threads.count)
         print_threads(terminal, &result->threads);
     if (terminal->verbose) {

@@ -7,6 +7,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "process/command_meter.h"
+#include "process/regions.h"
 #include "profile/diagnosis.h"
 #include "profile/profiler.h"
 #include "result/suspension.h"
@@ -53,8 +54,13 @@ int why_run(const struct why_request *request, struct document *document, int *e
                               .observer = {start, NULL, stop, profiler}};
     if (request->timeout_s > 0)
         run.deadline_ns = start_ns + (uint64_t)(request->timeout_s * NS_PER_S);
+    struct regions *regions = request->target ? NULL : regions_open();
     int status = request->target ? command_meter_watch(meter, request->target, &run, err)
                                  : command_meter_run(meter, &run, err);
+    if (regions) {
+        regions_collect(regions, result);
+        regions_close(regions, result);
+    }
     command_meter_finish(meter);
     *exit_code = process_exit_code(run.status);
     if (result->metrics.count) {

@@ -61,6 +61,16 @@ static void end_counter_pass(struct worker *w, struct lap *lap)
     meter->ops_at_pass_start = w->tally.ops;
 }
 
+void meter_pause_counters(struct meter *meter)
+{
+    counter_set_stop(meter->counters, meter->lap->counted);
+}
+
+void meter_resume_counters(struct meter *meter)
+{
+    counter_set_start(meter->counters, meter->pass);
+}
+
 bool worker_reached_check(struct worker *w, uint64_t now_ns)
 {
     struct meter *meter = w->meter;
@@ -147,7 +157,7 @@ int meter_run_phase(struct worker *w, const struct assignment *assignment, unsig
                     struct error *err)
 {
     struct meter *meter = w->meter;
-    struct lap *lap = &meter->laps[phase];
+    struct lap *lap = meter->lap = &meter->laps[phase];
     clear_laps(meter, phase, assignment->slices ? meter->lap_count : phase + 1);
     if (assignment->slices) {
         free(meter->cuts);

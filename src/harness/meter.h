@@ -30,7 +30,7 @@ struct lap {
 struct meter {
     struct counter_set *counters;
     unsigned passes;
-    struct lap *laps;
+    struct lap *laps, *lap; /* all of them, and that of the phase under way */
     unsigned lap_count;
 
     const struct assignment *assignment;
@@ -47,6 +47,11 @@ struct meter {
 int meter_open(struct meter *meter, const struct counter_plan *plan, bool sleeps,
                struct error *err);
 void meter_close(struct meter *meter);
+
+/* Inside a phase that is not sliced: leaves the work between the two out of the counters. The phase
+ * may end while they are paused. */
+void meter_pause_counters(struct meter *meter);
+void meter_resume_counters(struct meter *meter);
 
 /* Runs one phase of the worker's probe between two readings. */
 int meter_run_phase(struct worker *w, const struct assignment *assignment, unsigned phase,

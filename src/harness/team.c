@@ -144,19 +144,28 @@ struct team *team_new(struct job *job, const struct placement *placement,
     return team;
 }
 
+static void on_wake(int number)
+{
+}
+
+/* The handler is set only now. Inside another program no interrupt is ever caught, so there the
+ * signal stays the host's. */
+static void wake_all(const struct team *team)
+{
+    sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = on_wake}, NULL);
+    for (unsigned i = 0; i < team->started; i++)
+        pthread_kill(team->members[i].thread, WAKE_SIGNAL);
+}
+
 static int await_all(struct team *team, struct error *err)
 {
     while (sem_wait(&team->done) < 0)
-        for (unsigned i = 0; interrupted() && i < team->started; i++)
-            pthread_kill(team->members[i].thread, WAKE_SIGNAL);
+        if (interrupted())
+            wake_all(team);
     if (!atomic_load(&team->failed))
         return 0;
     *err = team->error;
     return -1;
-}
-
-static void on_wake(int number)
-{
 }
 
 /* The threads inherit a mask that leaves the signals of base/interrupt.h to the main thread. */
@@ -168,7 +177,6 @@ static int create_threads(struct team *team)
     sigaddset(&interrupts, SIGTERM);
     sigaddset(&interrupts, SIGHUP);
     sigaddset(&interrupts, SIGCONT);
-    sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = on_wake}, NULL);
     pthread_sigmask(SIG_BLOCK, &interrupts, &before);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

@@ -6,11 +6,19 @@
 
 #include "base/alloc.h"
 
+static bool leaves_environment;
+
+void topology_leave_environment(void)
+{
+    leaves_environment = true;
+}
+
 /* hwloc reads these settings only from the environment. They are taken back afterwards, so that a
  * command under mb stat does not inherit them. Plugins cost tens of milliseconds to load. */
 static int start_hwloc(hwloc_topology_t *hwloc)
 {
-    bool ours = !getenv("HWLOC_PLUGINS_PATH") && setenv("HWLOC_PLUGINS_PATH", "", 0) == 0;
+    bool ours = !leaves_environment && !getenv("HWLOC_PLUGINS_PATH") &&
+                setenv("HWLOC_PLUGINS_PATH", "", 0) == 0;
     int status = hwloc_topology_init(hwloc);
     if (ours)
         unsetenv("HWLOC_PLUGINS_PATH");

@@ -44,6 +44,8 @@ struct topology {
 };
 
 int topology_load(struct topology *topology, struct error *err);
+/* Inside another program: later loads do not touch the environment, and may be slower for it. */
+void topology_leave_environment(void);
 void topology_free(struct topology *topology);
 
 /* NULL when there is none. */

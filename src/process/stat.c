@@ -12,6 +12,7 @@
 #include "counters/simulator.h"
 #include "monitor/figures.h"
 #include "monitor/timeline.h"
+#include "process/regions.h"
 #include "result/suspension.h"
 
 static bool simulates(const struct stat_request *request)
@@ -56,6 +57,7 @@ static int measure_runs(const struct stat_request *request, struct result *resul
     /* Each run reads a file on stdin from the same place, or all but the first would find it
      * empty, and look fast. */
     off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    struct regions *regions = request->target || simulates(request) ? NULL : regions_open();
     int status = 0;
     for (unsigned i = 0; i < request->repeat && !status && !run.status && !interrupted(); i++) {
         uint64_t start_ns = clock_ns();
@@ -64,9 +66,13 @@ static int measure_runs(const struct stat_request *request, struct result *resul
         status = request->target ? command_meter_watch(meter, request->target, &run, err)
                                  : command_meter_run(meter, &run, err);
         warn_if_suspended(result, start_ns);
+        if (regions)
+            regions_collect(regions, result);
         if (timeline && status == 0)
             timeline_mark(timeline, result->name, "run", start_ns, clock_ns());
     }
+    if (regions)
+        regions_close(regions, result);
     command_meter_finish(meter);
     *exit_code = process_exit_code(run.status);
     result->partial |= status < 0 || (interrupted() && !request->target);

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "report/monitor/system_text.h"
 #include "report/text_breakdown.h"
+#include "report/text_regions.h"
 #include "report/views.h"
 
 static void print_heading(const struct terminal *terminal, const struct result *result)
@@ -104,6 +105,7 @@ size_t text_view_stat(const struct terminal *terminal, struct result_run run)
     numbers_free(&shown);
     print_answer(terminal, &result->counters);
     text_breakdown(terminal, result);
+    text_regions(terminal, result);
 
     const json_t *system = json_object_get(result->extra, "system");
     if (system && !json_object_get(run.document->extra, "timeline")) {
