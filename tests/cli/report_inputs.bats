@@ -14,6 +14,8 @@ setup() {
     mb compare --json "$RESULT" "$RESULT" >verdict.json
     refuses "verdict.json is a comparison" report verdict.json
     refuses "mb report --perf" report "$ROOT/tests/samples/perf/zen4.txt"
+    mb fingerprint -o machine.tar.gz >/dev/null
+    refuses "that mb fingerprint wrote" report machine.tar.gz
     gzip <"$RESULT" >result.json.gz
     diff <(mb report result.json.gz) <(mb report "$RESULT")
 }
@@ -22,9 +24,12 @@ setup() {
     mkdir runs
     cp "$RESULT" runs/a.json
     mb compare --json "$RESULT" "$RESULT" >runs/verdict.json
+    mb doctor --json >runs/doctor.json || true
+    mb events --json >runs/events.json
     run -0 --separate-stderr mb report runs
     [[ $output == "$(mb report "$RESULT")" ]]
-    says "$stderr" "left out runs/verdict.json: it is a comparison"
+    says "$stderr" "left out runs/verdict.json: it is a comparison" \
+        "doctor.json: it is the output of mb doctor" "events.json: it is the output of mb events"
     mb compare runs "$RESULT"
 }
 
