@@ -38,18 +38,20 @@ static uint64_t find_turns(const struct timesheet *sheet, const struct window *w
     for (size_t i = 0; i < sheet->thread_count; i++)
         if (!busiest || sheet->threads[i]->window.cpu > busiest->window.cpu)
             busiest = sheet->threads[i];
-    if (!busiest || !busiest->condition || window->stalled_ns > window->ns / 2)
+    if (!busiest || !busiest->condition)
         return 0;
-    double cpu[2] = {0}, wakes[2] = {0}, runners = 0;
+    double cpu[2] = {0}, wakes[2] = {0}, runners = 0, wanted_ns = 0;
     for (size_t i = 0; i < sheet->thread_count; i++) {
         const struct thread *thread = sheet->threads[i];
         bool shares = thread->condition == busiest->condition;
         cpu[shares] += thread->window.cpu;
         wakes[shares] += (double)(thread->wakes - thread->settled_wakes);
+        wanted_ns += shares ? active_ns(thread) : 0;
         runners += shares && thread->wakes > thread->settled_wakes;
     }
     bool takes_turns = runners >= 2 && wakes[1] >= 4 && wakes[1] >= 4 * wakes[0] &&
-                       cpu[1] >= 4 * cpu[0] && cpu[1] <= 1.25 * window->ns;
+                       cpu[1] >= 4 * cpu[0] && cpu[1] <= 1.25 * window->ns &&
+                       wanted_ns >= window->ns / 2;
     return takes_turns ? busiest->condition : 0;
 }
 

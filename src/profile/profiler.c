@@ -105,7 +105,8 @@ static void close_window(struct profile *profile)
         } else if (thread->window.queue > sheet->last_window.ns / 10 &&
                    sheet->now_ns >= process->next_quota_check_ns) {
             cpu_supply_watch(&profile->supply, process->pid);
-            process->next_quota_check_ns = sheet->now_ns + NS_PER_S;
+            process->next_quota_check_ns =
+                sheet->now_ns + smaller((sheet->now_ns - thread->born_ns) / 2, NS_PER_S);
         }
     }
 }

@@ -46,7 +46,7 @@ load why
     finds lock_wait update_account
     diagnosis "first.line == $(grep -n pthread_mutex_lock "$ROOT/tests/why/lock_long_hold.c" | cut -d: -f1)"
     build lock_semaphore
-    why -- ./lock_semaphore
+    WHY_SECONDS=1 why -- ./lock_semaphore
     finds lock_wait use_printer
 }
 

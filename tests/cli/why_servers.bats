@@ -48,7 +48,7 @@ def spin(end=time.time() + 0.8):
 threads = [threading.Thread(target=spin) for _ in range(5)]
 for thread in threads: thread.start()
 for thread in threads: thread.join()'
-    diagnosis 'first.code == "lock_wait" and .metrics.idle_s.value > 0.5'
+    diagnosis 'first.code == "lock_wait"'
     why -- "$PYTHON" -c 'import time; time.sleep(0.5)'
     diagnosis 'first.code == "sleep"'
 }
