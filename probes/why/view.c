@@ -12,12 +12,27 @@
 
 #define SHOWN_FUNCTIONS 5
 #define SHOWN_CAUSES 5
-/* A second cause this large gets its evidence and its advice too. */
-#define LARGE_PERCENT 30
+#define LONG_NAME 40
 
 double why_figure(const json_t *item, const char *key)
 {
     return fields_real(json_object_get(item, key), "value", NAN);
+}
+
+/* Leaves out a long name's template arguments: "std::vector<...>::push_back". */
+static char *short_name(const char *name)
+{
+    char *text = alloc_zeroed(strlen(name) + 1, sizeof("<...>")), *end = text;
+    bool shortens = strlen(name) > LONG_NAME && !strstr(name, "operator<") && *name != '<';
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        depth -= depth > 0 && *at == '>';
+        if (depth == 0)
+            *end++ = *at;
+        if (shortens && *at == '<' && depth++ == 0)
+            end = stpcpy(end, "...");
+    }
+    return text;
 }
 
 char *why_place(const json_t *item)
@@ -25,8 +40,12 @@ char *why_place(const json_t *item)
     const char *function = fields_text(item, "function", NULL);
     const char *file = fields_text(item, "file", NULL);
     unsigned long long line = fields_count(item, "line", 0);
-    return function && file && line ? alloc_printf("%s (%s:%llu)", function, basename(file), line)
-                                    : alloc_string(function);
+    char *name = function ? short_name(function) : NULL;
+    if (!name || !file || !line)
+        return name;
+    char *place = alloc_printf("%s (%s:%llu)", name, basename(file), line);
+    free(name);
+    return place;
 }
 
 static const struct cause_words *words_of(const json_t *cause)
@@ -39,13 +58,18 @@ static struct label percent(double share, int decimals)
     return isfinite(share) ? label_printf("%.*f%%", decimals, share) : label_printf("?");
 }
 
+static double share_of_top_place(const json_t *cause)
+{
+    return why_figure(json_array_get(json_object_get(cause, "places"), 0), "share");
+}
+
 static char *verdict_of(const json_t *cause)
 {
     const char *verdict = words_of(cause)->verdict;
     bool hedged =
         !fields_bool(cause, "firm", false) && words_of(cause) != &cause_words[CAUSE_UNKNOWN];
     double share = why_figure(cause, "share");
-    double there = why_figure(json_array_get(json_object_get(cause, "places"), 0), "share");
+    double there = share_of_top_place(cause);
     char *place = why_place(cause);
     struct label lead = !place                ? label_printf("%s", "")
                         : there < 0.8 * share ? label_printf(", and %.0f%% in ", there)
@@ -86,6 +110,20 @@ static void print_reasons(const struct terminal *terminal, const json_t *cause)
                            advice + 1);
 }
 
+static bool is_lack_of_cpu(const json_t *cause)
+{
+    return words_of(cause) >= &cause_words[CAUSE_CPU_QUEUE];
+}
+
+/* A second cause gets its evidence and its advice too if it is large, if it is the program's own
+ * and the first is not, or if it has one place to mend where the first is spread over many. */
+static bool deserves_verdict(const json_t *cause, const json_t *first)
+{
+    double share = why_figure(cause, "share");
+    return share >= 30 || (share >= 5 && is_lack_of_cpu(first) && !is_lack_of_cpu(cause)) ||
+           (share >= 15 && share_of_top_place(cause) > share_of_top_place(first));
+}
+
 static void print_verdicts(const struct terminal *terminal, const struct result *result)
 {
     char *verdict = why_verdict(result);
@@ -93,17 +131,19 @@ static void print_verdicts(const struct terminal *terminal, const struct result 
     free(verdict);
     if (result_warning(result, "too_short") || result_warning(result, "idle"))
         return;
-    size_t index;
-    const json_t *cause;
-    json_array_foreach (json_object_get(result->extra, "causes"), index, cause) {
-        if (index > 0 && !(why_figure(cause, "share") >= (terminal->verbose ? 5 : LARGE_PERCENT)))
-            break;
-        if (index > 0) {
+    const json_t *causes = json_object_get(result->extra, "causes"),
+                 *first = json_array_get(causes, 0);
+    print_reasons(terminal, first);
+    for (size_t i = 1; i < (terminal->verbose ? json_array_size(causes) : 3); i++) {
+        const json_t *cause = json_array_get(causes, i);
+        if (terminal->verbose ? why_figure(cause, "share") >= 5 : deserves_verdict(cause, first)) {
             fputc('\n', terminal->out);
             terminal_paragraph(terminal, 0, "%s", verdict = verdict_of(cause));
             free(verdict);
+            print_reasons(terminal, cause);
+            if (!terminal->verbose)
+                break;
         }
-        print_reasons(terminal, cause);
     }
 }
 
@@ -146,7 +186,9 @@ static void print_functions(const struct terminal *terminal, const json_t *funct
         double self = why_figure(function, "self");
         if (index > 0 && (index >= (terminal->verbose ? 30 : SHOWN_FUNCTIONS) || !(self >= 0.5)))
             break;
-        table_cell(&table, "%s", fields_text(function, "name", ""));
+        char *name = short_name(fields_text(function, "name", ""));
+        table_cell(&table, "%s", name);
+        free(name);
         table_cell(&table, "%s", percent(self, 1).s);
         table_cell(&table, "%s", percent(why_figure(function, "total"), 1).s);
         table_cell(&table, "%s", basename(fields_text(function, "module", "")));
@@ -217,6 +259,8 @@ static void print_experiments(const struct terminal *terminal, const json_t *exp
 static void print_basis(const struct terminal *terminal, const struct result *result)
 {
     const json_t *sampling = json_object_get(result->extra, "sampling");
+    uint64_t samples =
+        fields_count(sampling, "samples", 0) + fields_count(sampling, "waits_seen", 0);
     double time_s = numbers_value(&result->metrics, "time_s");
     double idle_s = numbers_value(&result->metrics, "idle_s");
     double accounted_s = numbers_value(&result->metrics, "accounted_s");
@@ -225,11 +269,9 @@ static void print_basis(const struct terminal *terminal, const struct result *re
     fputc('\n', terminal->out);
     terminal_paragraph(
         terminal, 0,
-        "Shares are of %s of threads' time in a run of %s, estimated from %s samples "
-        "and %s looks at waits%s.%s",
-        format_value(accounted_s, "s").s, format_value(time_s, "s").s,
-        format_grouped(fields_count(sampling, "samples", 0)).s,
-        format_grouped(fields_count(sampling, "waits_seen", 0)).s,
+        "Shares are of %s of threads' time in a run of %s, estimated from %s sample%s%s.%s",
+        format_value(accounted_s, "s").s, format_value(time_s, "s").s, format_grouped(samples).s,
+        samples == 1 ? "" : "s",
         has_pmu ? ", with hardware counters" : ", without hardware counters",
         idle_s > accounted_s / 20 ? idle.s : "");
 }
