@@ -147,6 +147,7 @@ size_t cli_drop_output_options(const struct command *command, char **words, size
 static error_t parse_help(int key, char *arg, struct argp_state *state)
 {
     if (key == 'h') {
+        setenv("ARGP_HELP_FMT", "no-dup-args-note", 0);
         argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
         cli_exit(0);
     }
