@@ -1,5 +1,7 @@
 """Scores mb why on the programs in tests/why, whose bottlenecks are known by construction.
 
+Those in tests/why/held_out were written after the method was frozen. Name them to score them.
+
 A program starts with comment lines:
     // expect: CODE FUNCTION   the first cause; a|b allows either
     // flags: ...              for the compiler, after the usual ones

@@ -23,8 +23,7 @@ struct why_options {
 static const struct argp_option option_table[] = {
     {"try", KEY_TRY, NULL, 0,
      "Then run COMMAND again in pairs, to measure what huge pages, another allocator, fewer CPUs "
-     "or "
-     "one NUMA node would gain"},
+     "or one NUMA node would gain"},
     {"frequency", 'F', "HZ", 0, "Samples for each second of CPU time (997)"},
     {"timeout", 't', "SECONDS", 0, "How long to watch a target (10)"},
     {"dry-run", KEY_DRY_RUN, NULL, 0, "Check the options, and run nothing"},
@@ -88,11 +87,11 @@ static const struct argp_child children[] = {
 static const struct argp why_argp = {
     option_table, parse_option, "[--] COMMAND [ARGUMENT...]\n[-t SECONDS] TARGET",
     "Says why a program is slow, and where: memory, the core, the kernel, a lock, storage, a peer "
-    "or "
-    "a lack of CPU. It needs no hardware counters.\vThe command keeps its input, output and exit "
+    "or a lack of CPU. It needs no hardware counters.\vThe command keeps its input, output and "
+    "exit "
     "status, and the report goes to stderr. -o FILE saves the JSON apart from the command's "
-    "output, "
-    "for mb report and mb compare. -p includes all descendants.",
+    "output, for mb report and mb compare. Here -p always includes all descendants, so --children "
+    "adds nothing, and -C is refused.",
     children};
 
 static int check_and_run(const struct why_options *options, struct document *document)

@@ -159,12 +159,22 @@ def memory() -> None:
 
 def corpus() -> None:
     """The programs of tests/why, with each compiler at -O0, -O2 and -O3."""
-    score = [sys.executable, str(ROOT / "scripts/score_why.py")]
+    score_programs("", [])
+
+
+def held_out() -> None:
+    """The same for the programs that were written after the method was frozen."""
+    score_programs("held out: ", sorted((ROOT / "tests/why/held_out").glob("*.[cr]*")))
+
+
+def score_programs(title: str, programs: list[Path]) -> None:
+    score = [sys.executable, str(ROOT / "scripts/score_why.py"), *map(str, programs)]
     lines = subprocess.run(score, capture_output=True, text=True, check=False).stdout.splitlines()
     right = sum(line.startswith("right") for line in lines)
     share = 100 * right / (len(lines) - 1)
-    report("first cause and function are right", share, at_least=95, unit="%", detail=lines[-1])
-    report("firmly wrong", sum(line.startswith("firmly wrong") for line in lines), at_most=0)
+    wrong = sum(line.startswith("firmly wrong") for line in lines)
+    report(f"{title}cause and function are right", share, at_least=95, unit="%", detail=lines[-1])
+    report(f"{title}firmly wrong", wrong, at_most=0)
 
 
-PARTS = [overhead, verdict, shares, memory, corpus]
+PARTS = [overhead, verdict, shares, memory, corpus, held_out]

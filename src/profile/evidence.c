@@ -110,8 +110,8 @@ static const char *of_unknown(const struct cause_case *of, json_t *cause)
     if (of->example->finding && of->example->on_cpu)
         return of_user_code(of, cause);
     if (activity == DOING_WAIT) {
-        say(cause, "No thread could run, and nothing shows what it waited for%s%s.",
-            *call ? " in " : "", call);
+        say(cause, "All of its threads were blocked%s%s, and nothing shows what they waited for.",
+            *call ? ", one in " : "", call);
         return by_glimpses;
     }
     if (of->profile->sheet.sight == SIGHT_PROC) {
@@ -236,9 +236,8 @@ static const char *of_cpu_queue(const struct cause_case *of, json_t *cause)
         fields_set_textf(cause, "advice", "Run at most %u busy thread%s, or give it more CPUs.",
                          cpus, cpus == 1 ? "" : "s");
     else
-        advise(cause,
-               "Other programs had its CPUs, or its threads shared one. Stop the other work, "
-               "or give it CPUs of its own with taskset.");
+        advise(cause, "Stop the other programs that use its CPUs, or give it CPUs of its own with "
+                      "taskset. If it pins its threads, give each a different CPU.");
     return by_scheduler;
 }
 

@@ -193,6 +193,25 @@ static enum reason core_reason(const struct instruction *instruction)
                                  : REASON_NO_ACCESS;
 }
 
+/* A call through memory, as in table[i](x), stalls like any load, but its sample lands in the
+ * function that it calls. The registers are still those of the call, unless a tail call came
+ * between. */
+static void view_call(struct hot_code *hot, struct site *site, pid_t pid)
+{
+    struct code_location place = hot->symbols->locations[site->caller];
+    const struct listing *listing =
+        listings_get(&hot->listings, hot->symbols, pid, place.module, place.address);
+    /* A caller's location is the last byte of its call. */
+    int call = listing ? listing_find(listing, place.address + 1) - 1 : -1;
+    if (call < 0 || !listing->items[call].loads || is_local_or_global(&listing->items[call]))
+        return;
+    struct view *view = &site->views[VIEW_BEFORE];
+    view->access = access_for(hot, site, listing, call);
+    view->formulas[FORMULA_THIS_TIME] = formula_for_this_time(listing, call, call);
+    site->before = location_of(hot, listing, call);
+    site->uncertain = true;
+}
+
 static void decode_site(struct hot_code *hot, struct site *site, pid_t pid)
 {
     struct code_location place = hot->symbols->locations[site->location];
@@ -217,6 +236,17 @@ static void decode_site(struct hot_code *hot, struct site *site, pid_t pid)
     set_view(hot, site, VIEW_AT, listing, sampled, sampled);
     set_view(hot, site, VIEW_STORE, listing, store == before || store == sampled ? -1 : store,
              sampled);
+    if (site->is_entry && before < 0)
+        view_call(hot, site, pid);
+}
+
+static bool starts_own_function(const struct hot_code *hot, location_id location)
+{
+    struct code_location place = hot->symbols->locations[location];
+    struct extent function;
+    return !place.module->runtime && !place.module->jit && image_ready(&place.module->image) &&
+           image_function_extent(&place.module->image, place.address, &function) &&
+           function.start == place.address;
 }
 
 /* memcpy is as many different loops as it has callers. */
@@ -232,12 +262,13 @@ static location_id caller_outside_runtime(const struct hot_code *hot,
 static site_id site_for(struct hot_code *hot, const struct call_stack *stack)
 {
     location_id location = stack->frames[0], caller = caller_outside_runtime(hot, stack);
-    caller = caller == location ? INDEX_NONE : caller;
+    bool is_entry = stack->count > 1 && starts_own_function(hot, location);
+    caller = is_entry ? stack->frames[1] : caller == location ? INDEX_NONE : caller;
     uint32_t *position = index_at(&hot->site_index, location, caller);
     if (*position == INDEX_NONE) {
         *position = (uint32_t)hot->site_count;
         APPEND(hot->sites, hot->site_count,
-               (struct site){location, location, caller, INDEX_NONE,
+               (struct site){location, location, caller, INDEX_NONE, .is_entry = is_entry,
                              .views = {{INDEX_NONE}, {INDEX_NONE}, {INDEX_NONE}}});
     }
     return *position;
@@ -395,6 +426,11 @@ site_id hot_code_add(struct hot_code *hot, const struct user_sample *sample)
         if (site->views[view].access != INDEX_NONE)
             observe(hot, &site->views[view], sample, bias, thread->samples);
     return id;
+}
+
+void hot_code_end_thread(struct hot_code *hot, pid_t tid)
+{
+    recent_lines_forget(hot->recent_lines, tid);
 }
 
 void hot_code_judge(struct hot_code *hot)

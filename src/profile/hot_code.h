@@ -32,6 +32,7 @@ struct user_sample {
 /* Takes each timer sample that fell in user code, soon after it was taken, because a hot site makes
  * it look at the process's mappings in /proc. The same stack always gives the same site. */
 site_id hot_code_add(struct hot_code *hot, const struct user_sample *sample);
+void hot_code_end_thread(struct hot_code *hot, pid_t tid);
 
 /* Judges all sites, once, after the last sample. It may measure this machine for some tens of
  * milliseconds, so call it when the program has ended or is no longer watched. */

@@ -41,6 +41,17 @@ static bool lacks_library_frames(struct profile *profile, const struct call_stac
     return stack->count < 2 || symbols_locate(profile->symbols, stack->frames[1])->frames[0].own;
 }
 
+/* Has the thread itself sent I/O to a device lately? A wait for completions is otherwise that of an
+ * idle helper, or of an event loop whose io_uring serves sockets and timers. */
+static bool uses_storage(const struct timesheet *sheet, struct thread *thread)
+{
+    uint64_t bytes = task_storage_bytes(thread->times.pid, thread->times.tid);
+    if (thread->storage_bytes && bytes > thread->storage_bytes)
+        thread->uses_storage_until_ns = sheet->now_ns + NS_PER_S / 10;
+    thread->storage_bytes = bytes;
+    return sheet->now_ns < thread->uses_storage_until_ns;
+}
+
 static void take_wait(struct profile *profile, struct thread *thread, const struct glimpse *glimpse)
 {
     struct wait wait = wait_of_glimpse(glimpse);
@@ -60,9 +71,10 @@ static void take_wait(struct profile *profile, struct thread *thread, const stru
                              (wait.like_rwlock && lacks_library_frames(profile, &stack))))
             wait.kind = WAIT_LOCK;
     }
-    /* A condition variable's waiters use two neighbouring words in turn. */
     if (on_condition)
-        thread->condition = mix64((wait.address >> 3) + ((uint64_t)thread->times.pid << 44));
+        thread->condition = wait.condition;
+    if (wait.for_completions && !uses_storage(&profile->sheet, thread))
+        wait.kind = serves(profile, thread) ? WAIT_REQUESTS : WAIT_OTHER;
     bool on_peer = wait.kind == WAIT_SOCKET || wait.kind == WAIT_PIPE;
     if (on_peer && wait.for_any && serves(profile, thread))
         wait.kind = WAIT_REQUESTS;

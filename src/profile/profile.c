@@ -67,6 +67,8 @@ void profile_end_thread(struct profile *profile, struct thread *thread)
 {
     struct watched_process *process = profile_process(profile, thread);
     pid_t pid = process->pid;
+    if (thread->samples)
+        hot_code_end_thread(profile->hot, thread->times.tid);
     timesheet_end(&profile->sheet, thread);
     if (--process->threads)
         return;

@@ -60,6 +60,14 @@ bool task_read_calls(pid_t pid, pid_t tid, uint64_t calls[2])
            file_keyed_u64(&calls[1], "syscw", "/proc/%d/task/%d/io", pid, tid);
 }
 
+uint64_t task_storage_bytes(pid_t pid, pid_t tid)
+{
+    uint64_t read = 0, written = 0;
+    file_keyed_u64(&read, "read_bytes", "/proc/%d/task/%d/io", pid, tid);
+    file_keyed_u64(&written, "write_bytes", "/proc/%d/task/%d/io", pid, tid);
+    return read + written;
+}
+
 void task_list_children(pid_t pid, pid_t tid, struct id_list *children)
 {
     char *text = read_task_file(pid, tid, "children"), *at = text;

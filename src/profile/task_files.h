@@ -28,6 +28,8 @@ bool task_read_schedule(pid_t pid, pid_t tid, struct task_schedule *schedule);
 
 /* Its calls of the read family and of the write family. */
 bool task_read_calls(pid_t pid, pid_t tid, uint64_t calls[2]);
+/* What it has read from and written to devices, or 0 if that is not shown. */
+uint64_t task_storage_bytes(pid_t pid, pid_t tid);
 
 /* Appends the processes that it has started. */
 void task_list_children(pid_t pid, pid_t tid, struct id_list *children);

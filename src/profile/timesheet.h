@@ -103,6 +103,7 @@ struct thread {
     bool in_known_wait;
     union place wait;
     uint64_t condition; /* stands for the futex that it last waited on, or is 0 */
+    uint64_t storage_bytes, uses_storage_until_ns; /* as of its last wait for completions */
 
     /* The rest is the timesheet's own. */
     size_t index;

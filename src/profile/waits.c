@@ -14,6 +14,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "profile/descriptors.h"
 #include "profile/task_files.h"
@@ -66,8 +67,10 @@ enum glimpse_state glimpse_take(struct glimpse *glimpse, pid_t pid, pid_t tid)
     glimpse->state = status.state;
     if (glimpse->call < 0 && status.state == 'R')
         return GLIMPSE_RUNNING;
-    /* A sleep that a stop interrupted goes on under a number that says nothing. */
-    if (glimpse->denied || status.state == 'D' || glimpse->call == SYS_restart_syscall)
+    /* A sleep that a stop interrupted goes on under a number that says nothing, and only the
+     * channel shows that an open waits for the other end of a named pipe. */
+    if (glimpse->denied || status.state == 'D' || glimpse->call == SYS_openat ||
+        glimpse->call == SYS_restart_syscall)
         file_line(glimpse->channel, sizeof(glimpse->channel), "/proc/%d/task/%d/wchan", pid, tid);
     return GLIMPSE_BLOCKED;
 }
@@ -80,6 +83,8 @@ enum arguments {
     SELECT,     /* the first is the number of descriptors */
     EPOLL,
     FUTEX,
+    SEMAPHORES,  /* the first is a System V set */
+    COMPLETIONS, /* they do not say which requests are in flight, if any */
 };
 
 #define CALL(name, kind, arguments)                                                                \
@@ -117,9 +122,9 @@ static const struct blocking_call {
     CALL(syncfs, WAIT_STORAGE, PLAIN),
     CALL(msync, WAIT_STORAGE, PLAIN),
     CALL(io_submit, WAIT_STORAGE, PLAIN),
-    CALL(io_getevents, WAIT_STORAGE, PLAIN),
-    CALL(io_pgetevents, WAIT_STORAGE, PLAIN),
-    CALL(io_uring_enter, WAIT_STORAGE, PLAIN),
+    CALL(io_getevents, WAIT_STORAGE, COMPLETIONS),
+    CALL(io_pgetevents, WAIT_STORAGE, COMPLETIONS),
+    CALL(io_uring_enter, WAIT_STORAGE, COMPLETIONS),
     CALL(restart_syscall, WAIT_OTHER, PLAIN),
     CALL(openat, WAIT_OTHER, PLAIN),
     CALL(close, WAIT_OTHER, PLAIN),
@@ -149,8 +154,8 @@ static const struct blocking_call {
     CALL(clock_nanosleep, WAIT_TIMER, PLAIN),
     CALL(flock, WAIT_LOCK, PLAIN),
     CALL(fcntl, WAIT_LOCK, PLAIN),
-    CALL(semop, WAIT_LOCK, PLAIN),
-    CALL(semtimedop, WAIT_LOCK, PLAIN),
+    CALL(semop, WAIT_CONDITION, SEMAPHORES),
+    CALL(semtimedop, WAIT_CONDITION, SEMAPHORES),
     CALL(wait4, WAIT_CHILD, PLAIN),
     CALL(waitid, WAIT_CHILD, PLAIN),
     CALL(clone, WAIT_CHILD, PLAIN),
@@ -174,15 +179,19 @@ static const struct {
     const char *part;
     enum wait_kind kind;
 } channels[] = {
-    {"nanosleep", WAIT_TIMER},      {"pipe_", WAIT_PIPE},          {"futex", WAIT_CONDITION},
-    {"accept", WAIT_REQUESTS},      {"do_wait", WAIT_CHILD},       {"sigsuspend", WAIT_CHILD},
-    {"sigtimedwait", WAIT_CHILD},   {"pause", WAIT_CHILD},         {"kernel_clone", WAIT_CHILD},
-    {"vfork", WAIT_CHILD},          {"poll", WAIT_SOCKET},         {"select", WAIT_SOCKET},
-    {"unix_", WAIT_SOCKET},         {"sk_", WAIT_SOCKET},          {"wait_woken", WAIT_SOCKET},
-    {"rwsem", WAIT_LOCK},           {"mutex", WAIT_LOCK},          {"locks_", WAIT_LOCK},
-    {"setlk", WAIT_LOCK},           {"lock_inode", WAIT_LOCK},     {"semtimedop", WAIT_LOCK},
-    {"vma_start", WAIT_LOCK},       {"read_events", WAIT_STORAGE}, {"rcu", WAIT_OTHER},
-    {"refrigerator", WAIT_STOPPED},
+    {"nanosleep", WAIT_TIMER},      {"pipe_", WAIT_PIPE},
+    {"futex", WAIT_CONDITION},      {"accept", WAIT_REQUESTS},
+    {"do_wait", WAIT_CHILD},        {"sigsuspend", WAIT_CHILD},
+    {"sigtimedwait", WAIT_CHILD},   {"pause", WAIT_CHILD},
+    {"kernel_clone", WAIT_CHILD},   {"vfork", WAIT_CHILD},
+    {"poll", WAIT_SOCKET},          {"select", WAIT_SOCKET},
+    {"unix_", WAIT_SOCKET},         {"sk_", WAIT_SOCKET},
+    {"wait_woken", WAIT_SOCKET},    {"rwsem", WAIT_LOCK},
+    {"mutex", WAIT_LOCK},           {"locks_", WAIT_LOCK},
+    {"setlk", WAIT_LOCK},           {"lock_inode", WAIT_LOCK},
+    {"semtimedop", WAIT_CONDITION}, {"vma_start", WAIT_LOCK},
+    {"read_events", WAIT_STORAGE},  {"rcu", WAIT_OTHER},
+    {"refrigerator", WAIT_STOPPED}, {"wait_for_partner", WAIT_PIPE},
 };
 
 /* An uninterruptible sleep is a wait for storage, unless its channel says otherwise. */
@@ -200,7 +209,8 @@ static void read_futex(const struct glimpse *glimpse, struct wait *wait)
     uint32_t expected = (uint32_t)glimpse->arguments[2];
     char path[64];
     snprintf(path, sizeof(path), "/proc/%d/task/%u", glimpse->pid, expected);
-    wait->address = glimpse->arguments[0];
+    /* A condition variable's waiters use two neighbouring words in turn. */
+    wait->condition = mix64((glimpse->arguments[0] >> 3) + ((uint64_t)glimpse->pid << 44));
     wait->like_rwlock = operation & FUTEX_CLOCK_REALTIME && (expected == 2 || expected == 3);
     /* A thread's id is the word that the kernel clears when it ends. glibc's mutex holds 2 while
      * threads wait for it, and its condition variables wait with another command. */
@@ -297,6 +307,12 @@ struct wait wait_of_glimpse(const struct glimpse *glimpse)
         break;
     case FUTEX:
         read_futex(glimpse, &wait);
+        break;
+    case SEMAPHORES:
+        wait.condition = mix64(glimpse->arguments[0] + 1);
+        break;
+    case COMPLETIONS:
+        wait.for_any = wait.for_completions = true;
         break;
     }
     /* A file's lock is held across its I/O, so a wait for it is still a wait for storage. */

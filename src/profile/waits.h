@@ -47,11 +47,12 @@ enum glimpse_state glimpse_take(struct glimpse *glimpse, pid_t pid, pid_t tid);
 
 struct wait {
     enum wait_kind kind;
-    char what[192];   /* such as "fdatasync on /srv/db/log" */
-    bool for_any;     /* for any of several descriptors, as an event loop waits */
-    bool like_rwlock; /* the futex holds what one of glibc's read-write locks would */
-    uint64_t address; /* of the futex */
-    pid_t joined;     /* the thread whose end it waits for, or 0 */
+    char what[192];       /* such as "fdatasync on /srv/db/log" */
+    bool for_any;         /* for any of several descriptors, as an event loop waits */
+    bool like_rwlock;     /* the futex holds what one of glibc's read-write locks would */
+    bool for_completions; /* of asynchronous requests, which need not be to storage */
+    uint64_t condition;   /* stands for the futex or the semaphores, or is 0 */
+    pid_t joined;         /* the thread whose end it waits for, or 0 */
 };
 struct wait wait_of_glimpse(const struct glimpse *glimpse);
 

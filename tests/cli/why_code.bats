@@ -45,6 +45,21 @@ spinner() {
     diagnosis 'cause("memory_bandwidth") | .function == "snapshot"'
 }
 
+@test "a miss in a call through a table is latency, and belongs to the caller" {
+    build latency_dispatch
+    why -- ./latency_dispatch
+    needs_the_method
+    diagnosis 'cause("memory_latency").function == "dispatch"'
+    diagnosis '([cause("compute").share.value] | add // 0) < cause("memory_latency").share.value'
+}
+
+@test "helpers that wait for completions or semaphores are idle" {
+    build near_storage_idle_reapers
+    why -- ./near_storage_idle_reapers
+    diagnosis '.metrics.idle_s.value > 1.2 and
+        all(.causes[]; .code != "lock_wait" or .share.value < 10)'
+}
+
 @test "loads that hit in cache are not memory, however far apart" {
     for program in near_latency_short_list near_latency_far_apart near_latency_small_table; do
         build $program
@@ -167,4 +182,26 @@ spinner() {
     LD_DEBUG=files ./mb --version 2>loaded
     grep -q 'libc\.so' loaded
     run -1 grep -E 'libdw|libelf|libcapstone' loaded
+}
+
+@test "a wait in io_uring for a timer is no wait for storage" {
+    cat >ring.c <<'C'
+#include <liburing.h>
+int main(void)
+{
+    struct __kernel_timespec pause = {.tv_nsec = 100000000};
+    struct io_uring ring;
+    if (io_uring_queue_init(1, &ring, 0) < 0)
+        return 1;
+    for (int i = 0; i < 4; i++) {
+        io_uring_prep_timeout(io_uring_get_sqe(&ring), &pause, 0, 0);
+        io_uring_submit_and_wait(&ring, 1);
+        io_uring_cq_advance(&ring, 1);
+    }
+}
+C
+    cc -g -D_GNU_SOURCE -o ring ring.c -luring
+    ./ring || skip "needs io_uring"
+    why -- ./ring
+    diagnosis 'all(.causes[]; .code != "storage_wait" or .share.value < 25)'
 }

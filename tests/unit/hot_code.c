@@ -232,6 +232,17 @@ static void one_counter_is_true_sharing(void **state)
     expect(HOT_TRUE_SHARING, true);
 }
 
+static void threads_that_follow_one_another_share_nothing(void **state)
+{
+    for (thread = 0; thread < 20; thread++) {
+        cpu = thread % 2;
+        for (int i = 0; i < 30; i++)
+            sample(after_atomic, HEAP, 0);
+        hot_code_end_thread(hot, (pid_t)thread + 1);
+    }
+    expect(HOT_COMPUTE, true);
+}
+
 static void a_common_table_of_counters_is_not_false_sharing(void **state)
 {
     SAMPLE(after_atomic, (thread = cpu = i % 2, HEAP + 8 * index_in(512)), 0);
@@ -339,6 +350,7 @@ int main(void)
         TEST(a_slow_scan_is_compute),
         TEST(neighbouring_counters_are_false_sharing_and_are_named),
         TEST(one_counter_is_true_sharing),
+        TEST(threads_that_follow_one_another_share_nothing),
         TEST(a_common_table_of_counters_is_not_false_sharing),
         TEST(counters_on_separate_lines_are_compute),
         TEST(readers_of_one_line_are_compute),

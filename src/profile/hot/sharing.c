@@ -87,3 +87,11 @@ void recent_lines_touch(struct recent_lines *recent, const struct touch *touch,
     else if (found.alone)
         contention->alone++;
 }
+
+void recent_lines_forget(struct recent_lines *recent, int32_t tid)
+{
+    for (size_t slot = 0; slot < LINE_SLOTS; slot++)
+        for (size_t i = 0; i < TOUCHES_A_LINE; i++)
+            if (recent->touches[slot][i].tid == tid)
+                recent->touches[slot][i] = (struct touch){0};
+}

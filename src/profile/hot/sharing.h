@@ -40,5 +40,7 @@ struct recent_lines;
 struct recent_lines *recent_lines_new(uint64_t period_ns);
 void recent_lines_touch(struct recent_lines *recent, const struct touch *touch,
                         struct contention *contention);
+/* A thread that has ended shares no line with those that come after it. */
+void recent_lines_forget(struct recent_lines *recent, int32_t tid);
 
 #endif

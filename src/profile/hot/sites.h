@@ -101,6 +101,7 @@ struct site {
     uint32_t loop;
     uint64_t samples;
     bool decoded, repeats;
+    bool is_entry;  /* it is a function's first instruction, and `caller` is the call */
     bool uncertain; /* VIEW_BEFORE is of one of several instructions that can run last */
     enum reason core_reasons[2]; /* of VIEW_BEFORE and VIEW_AT, should memory not be the cause */
     struct view views[VIEW_COUNT];
