@@ -154,7 +154,7 @@ static void write_warnings(struct profile *profile, const struct charges *charge
     if (profile->kernel_loaded && !profile->kernel.count)
         result_warn(result, "no_kernel_symbols",
                     "the kernel's functions have no names; set sysctl kernel.kptr_restrict=0");
-    if (profile->denied_glimpses > profile->glimpses / 10)
+    if (profile->denied_snapshots > profile->snapshots / 10)
         result_warn(result, "waits_not_placed",
                     "waits have no place in the code, because that needs the right to trace the "
                     "process; run as root, or as its owner with sysctl kernel.yama.ptrace_scope=0");
@@ -183,7 +183,7 @@ static void write_totals(const struct profile *profile, const struct charges *ch
     fields_set_count(sampling, "wait_period_ns", (uint64_t)profile->wait_period_ns);
     fields_set_count(sampling, "samples", profile->samples);
     fields_set_count(sampling, "lost", profile->lost_records);
-    fields_set_count(sampling, "waits_seen", profile->glimpses);
+    fields_set_count(sampling, "waits_seen", profile->snapshots);
     fields_set(result->extra, "sampling", sampling);
     set_seconds(&result->metrics, "accounted_s", SOURCE_ESTIMATED, charges->accounted_ns);
     set_seconds(&result->metrics, "idle_s", SOURCE_ESTIMATED, charges->ns[CAUSE_IDLE]);

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 
 static const char by_samples[] = "CPU time, shared out by timer samples";
-static const char by_glimpses[] = "time off the CPU, shared out by looks at /proc";
+static const char by_snapshots[] = "time off the CPU, shared out by looks at /proc";
 static const char by_remainder[] = "CPU time that user-mode samples leave unexplained";
 static const char by_scheduler[] = "the scheduler's record of threads that were ready to run";
 
@@ -112,7 +112,7 @@ static const char *of_unknown(const struct cause_case *of, json_t *cause)
     if (activity == DOING_WAIT) {
         say(cause, "All of its threads were blocked%s%s, and nothing shows what they waited for.",
             *call ? ", one in " : "", call);
-        return by_glimpses;
+        return by_snapshots;
     }
     if (of->profile->sheet.sight == SIGHT_PROC) {
         say(cause, "It was running, and without perf_event nothing shows where or why.");
@@ -218,7 +218,7 @@ static const char *of_wait(const struct cause_case *of, json_t *cause)
     if (of->example->cause == CAUSE_STORAGE_WAIT && strstr(call, "page fault"))
         advise(cause, "A mapped file or swapped memory is read a page at a time. Read ahead with "
                       "madvise, or give the program more memory.");
-    return by_glimpses;
+    return by_snapshots;
 }
 
 static const char *of_cpu_queue(const struct cause_case *of, json_t *cause)

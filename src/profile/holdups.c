@@ -106,11 +106,11 @@ static enum wait_rank rank_of(const struct timesheet *sheet, const struct thread
 }
 
 struct claim claim_of(const struct timesheet *sheet, const struct window *window,
-                      const struct thread *thread, const struct sighting *sighting, bool last)
+                      const struct thread *thread, const struct observation *observation, bool last)
 {
-    enum wait_kind kind = sighting->place.wait;
+    enum wait_kind kind = observation->place.wait;
     double all_ns = thread->total.blocked - thread->charged.blocked, duty = duty_of(sheet, thread);
-    bool recurs = sighting->episodes >= RECURRING_EPISODES;
+    bool recurs = observation->episodes >= RECURRING_EPISODES;
     bool works = recurs && duty >= WORKING_DUTY && duty >= window->top_duty / 10;
     if (thread->of_kernel)
         return (struct claim){kind, RANK_IDLE};

@@ -13,7 +13,8 @@ struct claim {
     double ns;
 };
 struct claim claim_of(const struct timesheet *sheet, const struct window *window,
-                      const struct thread *thread, const struct sighting *sighting, bool last);
+                      const struct thread *thread, const struct observation *observation,
+                      bool last);
 
 /* Sets `held_up`. */
 void holdups_decide(struct timesheet *sheet);

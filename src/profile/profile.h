@@ -32,8 +32,8 @@ struct profile {
     struct id_map process_ids;
     size_t located; /* locations whose names have been looked up */
 
-    uint64_t samples, lost_records, glimpses, denied_glimpses;
-    /* The sum of the pauses between rounds of glimpses, and their mean weighted by length. */
+    uint64_t samples, lost_records, snapshots, denied_snapshots;
+    /* The sum of the pauses between rounds of snapshots, and their mean weighted by length. */
     double paused_ns, wait_period_ns;
     char *no_sampling; /* why there is only /proc, and what would change that; or NULL */
 };

@@ -160,7 +160,7 @@ static void *watch(void *context)
         uint64_t before_ns = thread_cpu_ns();
         if (!profiler->rings)
             intake_newcomers(profile);
-        intake_glimpses(profile, (double)pause_ns);
+        intake_snapshots(profile, (double)pause_ns);
         /* One slow look, which had to read a library's tables, must not put off the next. */
         looking_ns = smaller(thread_cpu_ns() - before_ns, 2 * looking_ns + SHORTEST_PAUSE_NS / 10);
         if (sheet->now_ns - sheet->window_start_ns >= WINDOW_NS)

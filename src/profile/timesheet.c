@@ -109,16 +109,16 @@ void timesheet_saw_running(struct timesheet *sheet, struct thread *thread, union
 {
     timesheet_tally(sheet, place)->samples++;
     thread->makes_calls |= place.activity == DOING_CALL;
-    APPEND(thread->ran.items, thread->ran.count, (struct sighting){place, 1});
+    APPEND(thread->ran.items, thread->ran.count, (struct observation){place, 1});
 }
 
-static struct sighting *sighting_of_wait(struct thread *thread)
+static struct observation *observation_of_wait(struct thread *thread)
 {
-    struct sightings *waited = &thread->waited;
+    struct observations *waited = &thread->waited;
     for (size_t i = 0; i < waited->count; i++)
         if (waited->items[i].place.key == thread->wait.key)
             return &waited->items[i];
-    APPEND(waited->items, waited->count, (struct sighting){thread->wait});
+    APPEND(waited->items, waited->count, (struct observation){thread->wait});
     return &waited->items[waited->count - 1];
 }
 
@@ -126,12 +126,12 @@ void timesheet_saw_wait(struct thread *thread, union place place)
 {
     thread->wait = place;
     thread->in_known_wait = true;
-    sighting_of_wait(thread)->episodes++;
+    observation_of_wait(thread)->episodes++;
 }
 
 void timesheet_still_waits(struct thread *thread, double ns)
 {
-    sighting_of_wait(thread)->weight += ns;
+    observation_of_wait(thread)->weight += ns;
 }
 
 /* Switch records do not show when a blocked thread was woken, or when the host had its CPU. The
@@ -190,14 +190,14 @@ static double take_uncharged(double total, double *charged)
 
 static void share_out_running(struct timesheet *sheet, struct thread *thread, bool last)
 {
-    struct sightings *ran = &thread->ran;
+    struct observations *ran = &thread->ran;
     if (!ran->count && !last)
         return;
     if (!ran->count) {
         union place unseen = {.node = thread->wait.key ? thread->wait.node : thread->root,
                               .activity = DOING_UNSEEN};
         APPEND(ran->items, ran->count,
-               (struct sighting){thread->last_ran.key ? thread->last_ran : unseen, 1});
+               (struct observation){thread->last_ran.key ? thread->last_ran : unseen, 1});
     }
     /* Where the kernel is not sampled, the samples are the only measure of user time. */
     double seen_ns = sheet->sight == SIGHT_ALL ? thread->total.cpu
@@ -216,7 +216,7 @@ static void share_out_running(struct timesheet *sheet, struct thread *thread, bo
     }
     thread->last_ran = ran->items[ran->count - 1].place;
     free(ran->items);
-    *ran = (struct sightings){0};
+    *ran = (struct observations){0};
 }
 
 static void charge_wait(struct timesheet *sheet, struct thread *thread, union place place,
@@ -230,13 +230,13 @@ static void charge_wait(struct timesheet *sheet, struct thread *thread, union pl
 }
 
 /* Returns the time that may count. */
-static double charge_sighting(struct timesheet *sheet, const struct window *window,
-                              struct thread *thread, const struct sighting *sighting, double share,
-                              bool last)
+static double charge_observation(struct timesheet *sheet, const struct window *window,
+                                 struct thread *thread, const struct observation *observation,
+                                 double share, bool last)
 {
     double all_ns = thread->total.blocked - thread->charged.blocked;
-    struct claim claim = claim_of(sheet, window, thread, sighting, last);
-    union place place = sighting->place;
+    struct claim claim = claim_of(sheet, window, thread, observation, last);
+    union place place = observation->place;
     place.wait = claim.kind;
     claim.ns = fmax(claim.ns, 0);
     charge_wait(sheet, thread, place, claim.rank, share * claim.ns);
@@ -251,7 +251,7 @@ static double charge_sighting(struct timesheet *sheet, const struct window *wind
 static void share_out_waits(struct timesheet *sheet, const struct window *window,
                             struct thread *thread, bool last)
 {
-    struct sightings *waited = &thread->waited;
+    struct observations *waited = &thread->waited;
     double all_ns = thread->total.blocked - thread->charged.blocked, weight = 0;
     for (size_t i = 0; i < waited->count; i++)
         weight += waited->items[i].weight;
@@ -260,13 +260,13 @@ static void share_out_waits(struct timesheet *sheet, const struct window *window
     if (weight == 0) {
         if (!waited->count)
             thread->wait = (union place){.node = thread->root, .activity = DOING_WAIT};
-        weight = sighting_of_wait(thread)->weight = 1;
+        weight = observation_of_wait(thread)->weight = 1;
     }
     double by_kind[WAIT_KIND_COUNT] = {0};
-    for (struct sighting *at = waited->items; at < waited->items + waited->count; at++) {
+    for (struct observation *at = waited->items; at < waited->items + waited->count; at++) {
         if (at->weight > 0)
             by_kind[at->place.wait] +=
-                charge_sighting(sheet, window, thread, at, at->weight / weight, last);
+                charge_observation(sheet, window, thread, at, at->weight / weight, last);
         at->weight = 0;
     }
     for (int kind = 0; kind < WAIT_KIND_COUNT; kind++) {

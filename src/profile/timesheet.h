@@ -48,14 +48,14 @@ struct place_time {
     double queue_ns, steal_ns; /* lost on the way to running here */
 };
 
-struct sighting {
+struct observation {
     union place place;
     double weight;
     unsigned episodes; /* separate waits at this place */
 };
 
-struct sightings {
-    struct sighting *items;
+struct observations {
+    struct observation *items;
     size_t count;
 };
 
@@ -98,7 +98,7 @@ struct thread {
     bool state_known;
     uint64_t born_ns, since_ns, spent_ns[3];
     uint64_t wakes, samples;
-    bool moved; /* it has run since the last glimpse */
+    bool moved; /* it has run since the last snapshot */
 
     bool in_known_wait;
     union place wait;
@@ -117,7 +117,7 @@ struct thread {
      * which none was busy, and in which moreover the threads were not just waiting for each other.
      */
     double stalled_ns, slack_ns, overlap_ns;
-    struct sightings ran, waited;
+    struct observations ran, waited;
     union place last_ran;
 };
 

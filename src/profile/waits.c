@@ -21,58 +21,58 @@
 
 /* Copies a page at a time, because the kernel copies nothing of a piece that runs past the stack.
  */
-static size_t copy_stack(struct glimpse *glimpse)
+static size_t copy_stack(struct thread_snapshot *snapshot)
 {
-    struct iovec to = {glimpse->stack, sizeof(glimpse->stack)};
-    struct iovec from[sizeof(glimpse->stack) / (4 * KIB)];
-    uint64_t at = glimpse->sp;
+    struct iovec to = {snapshot->stack, sizeof(snapshot->stack)};
+    struct iovec from[sizeof(snapshot->stack) / (4 * KIB)];
+    uint64_t at = snapshot->sp;
     for (size_t i = 0; i < COUNT_OF(from); i++) {
         from[i] = (struct iovec){(void *)at, 4 * KIB - at % (4 * KIB)};
         at += from[i].iov_len;
     }
-    ssize_t size = process_vm_readv(glimpse->tid, &to, 1, from, COUNT_OF(from), 0);
+    ssize_t size = process_vm_readv(snapshot->tid, &to, 1, from, COUNT_OF(from), 0);
     return size > 0 ? (size_t)size : 0;
 }
 
 /* The line is "running", or NUMBER, six arguments, SP and PC, or "-1 SP PC". */
-static bool parse_call(char *line, struct glimpse *glimpse)
+static bool parse_call(char *line, struct thread_snapshot *snapshot)
 {
     if (*line == 'r')
         return false;
-    glimpse->call = strtol(line, &line, 10);
-    for (size_t i = 0; i < COUNT_OF(glimpse->arguments); i++)
-        glimpse->arguments[i] = glimpse->call < 0 ? 0 : strtoull(line, &line, 16);
-    glimpse->sp = strtoull(line, &line, 16);
-    glimpse->pc = strtoull(line, &line, 16);
+    snapshot->call = strtol(line, &line, 10);
+    for (size_t i = 0; i < COUNT_OF(snapshot->arguments); i++)
+        snapshot->arguments[i] = snapshot->call < 0 ? 0 : strtoull(line, &line, 16);
+    snapshot->sp = strtoull(line, &line, 16);
+    snapshot->pc = strtoull(line, &line, 16);
     return true;
 }
 
 /* Each file is read at another instant, and a short wait may end in between. The system call comes
  * first and decides; the state and the channel only add to it. */
-enum glimpse_state glimpse_take(struct glimpse *glimpse, pid_t pid, pid_t tid)
+enum snapshot_state thread_snapshot_take(struct thread_snapshot *snapshot, pid_t pid, pid_t tid)
 {
     char line[256];
     struct task_status status;
-    memset(glimpse, 0, offsetof(struct glimpse, stack));
-    glimpse->pid = pid;
-    glimpse->tid = tid;
-    glimpse->call = -1;
-    glimpse->denied = !file_line(line, sizeof(line), "/proc/%d/task/%d/syscall", pid, tid);
-    if (!glimpse->denied && !parse_call(line, glimpse))
-        return GLIMPSE_RUNNING;
-    if (glimpse->sp)
-        glimpse->stack_bytes = copy_stack(glimpse);
+    memset(snapshot, 0, offsetof(struct thread_snapshot, stack));
+    snapshot->pid = pid;
+    snapshot->tid = tid;
+    snapshot->call = -1;
+    snapshot->denied = !file_line(line, sizeof(line), "/proc/%d/task/%d/syscall", pid, tid);
+    if (!snapshot->denied && !parse_call(line, snapshot))
+        return SNAPSHOT_RUNNING;
+    if (snapshot->sp)
+        snapshot->stack_bytes = copy_stack(snapshot);
     if (!task_read_status(pid, tid, &status) || strchr("ZX", status.state))
-        return GLIMPSE_GONE;
-    glimpse->state = status.state;
-    if (glimpse->call < 0 && status.state == 'R')
-        return GLIMPSE_RUNNING;
+        return SNAPSHOT_GONE;
+    snapshot->state = status.state;
+    if (snapshot->call < 0 && status.state == 'R')
+        return SNAPSHOT_RUNNING;
     /* A sleep that a stop interrupted goes on under a number that says nothing, and only the
      * channel shows that an open waits for the other end of a named pipe. */
-    if (glimpse->denied || status.state == 'D' || glimpse->call == SYS_openat ||
-        glimpse->call == SYS_restart_syscall)
-        file_line(glimpse->channel, sizeof(glimpse->channel), "/proc/%d/task/%d/wchan", pid, tid);
-    return GLIMPSE_BLOCKED;
+    if (snapshot->denied || status.state == 'D' || snapshot->call == SYS_openat ||
+        snapshot->call == SYS_restart_syscall)
+        file_line(snapshot->channel, sizeof(snapshot->channel), "/proc/%d/task/%d/wchan", pid, tid);
+    return SNAPSHOT_BLOCKED;
 }
 
 /* How the arguments of a call bear on what it waits for. */
@@ -195,22 +195,22 @@ static const struct {
 };
 
 /* An uninterruptible sleep is a wait for storage, unless its channel says otherwise. */
-static enum wait_kind kind_of_channel(const struct glimpse *glimpse)
+static enum wait_kind kind_of_channel(const struct thread_snapshot *snapshot)
 {
     for (size_t i = 0; i < COUNT_OF(channels); i++)
-        if (strstr(glimpse->channel, channels[i].part))
+        if (strstr(snapshot->channel, channels[i].part))
             return channels[i].kind;
-    return glimpse->state == 'D' ? WAIT_STORAGE : WAIT_OTHER;
+    return snapshot->state == 'D' ? WAIT_STORAGE : WAIT_OTHER;
 }
 
-static void read_futex(const struct glimpse *glimpse, struct wait *wait)
+static void read_futex(const struct thread_snapshot *snapshot, struct wait *wait)
 {
-    int operation = (int)glimpse->arguments[1], command = operation & FUTEX_CMD_MASK;
-    uint32_t expected = (uint32_t)glimpse->arguments[2];
+    int operation = (int)snapshot->arguments[1], command = operation & FUTEX_CMD_MASK;
+    uint32_t expected = (uint32_t)snapshot->arguments[2];
     char path[64];
-    snprintf(path, sizeof(path), "/proc/%d/task/%u", glimpse->pid, expected);
+    snprintf(path, sizeof(path), "/proc/%d/task/%u", snapshot->pid, expected);
     /* A condition variable's waiters use two neighbouring words in turn. */
-    wait->condition = mix64((glimpse->arguments[0] >> 3) + ((uint64_t)glimpse->pid << 44));
+    wait->condition = mix64((snapshot->arguments[0] >> 3) + ((uint64_t)snapshot->pid << 44));
     wait->like_rwlock = operation & FUTEX_CLOCK_REALTIME && (expected == 2 || expected == 3);
     /* A thread's id is the word that the kernel clears when it ends. glibc's mutex holds 2 while
      * threads wait for it, and its condition variables wait with another command. */
@@ -218,18 +218,18 @@ static void read_futex(const struct glimpse *glimpse, struct wait *wait)
         wait->kind = WAIT_LOCK;
     else if (!(operation & FUTEX_PRIVATE_FLAG) && expected > 2 && access(path, F_OK) == 0)
         *wait = (struct wait){WAIT_CHILD, .joined = (pid_t)expected};
-    else if (glimpse->arguments[3])
+    else if (snapshot->arguments[3])
         wait->kind = WAIT_TIMED_CONDITION;
 }
 
-static void read_descriptor(const struct glimpse *glimpse, int fd, struct wait *wait)
+static void read_descriptor(const struct thread_snapshot *snapshot, int fd, struct wait *wait)
 {
     static const enum wait_kind kinds[] = {
         [DESCRIPTOR_FILE] = WAIT_STORAGE,  [DESCRIPTOR_PIPE] = WAIT_PIPE,
         [DESCRIPTOR_SOCKET] = WAIT_SOCKET, [DESCRIPTOR_TERMINAL] = WAIT_SOCKET,
         [DESCRIPTOR_TIMER] = WAIT_TIMER,   [DESCRIPTOR_EVENT] = WAIT_CONDITION,
         [DESCRIPTOR_CHILD] = WAIT_CHILD};
-    struct descriptor descriptor = descriptor_of(glimpse->tid, fd);
+    struct descriptor descriptor = descriptor_of(snapshot->tid, fd);
     if (descriptor.kind == DESCRIPTOR_OTHER)
         return;
     wait->kind = kinds[descriptor.kind];
@@ -237,24 +237,24 @@ static void read_descriptor(const struct glimpse *glimpse, int fd, struct wait *
     snprintf(wait->what + length, sizeof(wait->what) - length, " on %s", descriptor.name);
 }
 
-static void read_poll(const struct glimpse *glimpse, struct wait *wait)
+static void read_poll(const struct thread_snapshot *snapshot, struct wait *wait)
 {
     int fd;
-    struct iovec to = {&fd, sizeof(fd)}, from = {(void *)glimpse->arguments[0], sizeof(fd)};
-    uint32_t count = (uint32_t)glimpse->arguments[1];
+    struct iovec to = {&fd, sizeof(fd)}, from = {(void *)snapshot->arguments[0], sizeof(fd)};
+    uint32_t count = (uint32_t)snapshot->arguments[1];
     wait->for_any = count > 1;
     if (count == 0)
         wait->kind = WAIT_TIMER;
-    else if (count == 1 && process_vm_readv(glimpse->tid, &to, 1, &from, 1, 0) > 0)
-        read_descriptor(glimpse, fd, wait);
+    else if (count == 1 && process_vm_readv(snapshot->tid, &to, 1, &from, 1, 0) > 0)
+        read_descriptor(snapshot, fd, wait);
 }
 
 /* An event loop watches a pipe and an eventfd of its own, whatever else it does. With no socket
  * beside them, it waits for its next timer, or for its other threads if it has no timer. */
-static void read_epoll(const struct glimpse *glimpse, struct wait *wait)
+static void read_epoll(const struct thread_snapshot *snapshot, struct wait *wait)
 {
-    unsigned kinds = descriptor_kinds_in_epoll(glimpse->tid, (int)glimpse->arguments[0]);
-    bool timed = (int)glimpse->arguments[3] != -1 || kinds & 1U << DESCRIPTOR_TIMER;
+    unsigned kinds = descriptor_kinds_in_epoll(snapshot->tid, (int)snapshot->arguments[0]);
+    bool timed = (int)snapshot->arguments[3] != -1 || kinds & 1U << DESCRIPTOR_TIMER;
     wait->for_any = true;
     if (kinds & (1U << DESCRIPTOR_SOCKET | 1U << DESCRIPTOR_TERMINAL))
         return;
@@ -264,24 +264,24 @@ static void read_epoll(const struct glimpse *glimpse, struct wait *wait)
         wait->kind = timed ? WAIT_TIMER : WAIT_CONDITION;
 }
 
-struct wait wait_of_glimpse(const struct glimpse *glimpse)
+struct wait wait_of_snapshot(const struct thread_snapshot *snapshot)
 {
-    struct wait wait = {kind_of_channel(glimpse)};
+    struct wait wait = {kind_of_channel(snapshot)};
     const struct blocking_call *call = blocking_calls;
-    while (call < blocking_calls + COUNT_OF(blocking_calls) && call->number != glimpse->call)
+    while (call < blocking_calls + COUNT_OF(blocking_calls) && call->number != snapshot->call)
         call++;
-    if (strchr("Tt", glimpse->state))
+    if (strchr("Tt", snapshot->state))
         return (struct wait){WAIT_STOPPED, "a stop by a signal or a debugger"};
-    if (glimpse->denied) {
+    if (snapshot->denied) {
         snprintf(wait.what, sizeof(wait.what), "%s",
-                 *glimpse->channel > '0' ? glimpse->channel : "");
-        wait.for_any = strstr(glimpse->channel, "ep_poll");
+                 *snapshot->channel > '0' ? snapshot->channel : "");
+        wait.for_any = strstr(snapshot->channel, "ep_poll");
         return wait;
     }
     if (call == blocking_calls + COUNT_OF(blocking_calls)) {
         snprintf(wait.what, sizeof(wait.what), "%s",
-                 glimpse->call < 0 ? "a page fault"
-                                   : label_printf("system call %ld", glimpse->call).s);
+                 snapshot->call < 0 ? "a page fault"
+                                    : label_printf("system call %ld", snapshot->call).s);
         return wait;
     }
     bool on_kernel_lock = wait.kind == WAIT_LOCK;
@@ -292,24 +292,24 @@ struct wait wait_of_glimpse(const struct glimpse *glimpse)
     case PLAIN:
         break;
     case DESCRIPTOR:
-        read_descriptor(glimpse, (int)glimpse->arguments[0], &wait);
+        read_descriptor(snapshot, (int)snapshot->arguments[0], &wait);
         break;
     case POLL:
-        read_poll(glimpse, &wait);
+        read_poll(snapshot, &wait);
         break;
     case SELECT:
         wait.for_any = true;
-        if ((int)glimpse->arguments[0] == 0)
+        if ((int)snapshot->arguments[0] == 0)
             wait.kind = WAIT_TIMER;
         break;
     case EPOLL:
-        read_epoll(glimpse, &wait);
+        read_epoll(snapshot, &wait);
         break;
     case FUTEX:
-        read_futex(glimpse, &wait);
+        read_futex(snapshot, &wait);
         break;
     case SEMAPHORES:
-        wait.condition = mix64(glimpse->arguments[0] + 1);
+        wait.condition = mix64(snapshot->arguments[0] + 1);
         break;
     case COMPLETIONS:
         wait.for_any = wait.for_completions = true;

@@ -25,14 +25,14 @@ enum wait_kind {
     WAIT_KIND_COUNT
 };
 
-enum glimpse_state {
-    GLIMPSE_GONE,
-    GLIMPSE_RUNNING, /* or waiting for a CPU */
-    GLIMPSE_BLOCKED,
+enum snapshot_state {
+    SNAPSHOT_GONE,
+    SNAPSHOT_RUNNING, /* or waiting for a CPU */
+    SNAPSHOT_BLOCKED,
 };
 
 /* One look at a thread. The registers and the stack are for unwinding, and are never saved. */
-struct glimpse {
+struct thread_snapshot {
     pid_t pid, tid;
     char state;       /* as in ps: S, D or T */
     char channel[64]; /* the kernel function in which it sleeps, if that is shown */
@@ -43,7 +43,7 @@ struct glimpse {
     char stack[16 * KIB];
 };
 
-enum glimpse_state glimpse_take(struct glimpse *glimpse, pid_t pid, pid_t tid);
+enum snapshot_state thread_snapshot_take(struct thread_snapshot *snapshot, pid_t pid, pid_t tid);
 
 struct wait {
     enum wait_kind kind;
@@ -54,7 +54,7 @@ struct wait {
     uint64_t condition;   /* stands for the futex or the semaphores, or is 0 */
     pid_t joined;         /* the thread whose end it waits for, or 0 */
 };
-struct wait wait_of_glimpse(const struct glimpse *glimpse);
+struct wait wait_of_snapshot(const struct thread_snapshot *snapshot);
 
 /* Do the innermost functions of this stack take or release a lock? */
 bool stack_is_in_lock(struct symbols *symbols, const struct call_stack *stack);

@@ -52,20 +52,21 @@ static bool uses_storage(const struct timesheet *sheet, struct thread *thread)
     return sheet->now_ns < thread->uses_storage_until_ns;
 }
 
-static void take_wait(struct profile *profile, struct thread *thread, const struct glimpse *glimpse)
+static void take_wait(struct profile *profile, struct thread *thread,
+                      const struct thread_snapshot *snapshot)
 {
-    struct wait wait = wait_of_glimpse(glimpse);
+    struct wait wait = wait_of_snapshot(snapshot);
     uint32_t node = thread->root;
     bool on_condition = wait.kind == WAIT_CONDITION || wait.kind == WAIT_TIMED_CONDITION;
-    profile->glimpses++;
-    profile->denied_glimpses += glimpse->denied;
-    if (glimpse->pc) {
-        struct registers registers = registers_from_sp_and_pc(glimpse->sp, glimpse->pc);
+    profile->snapshots++;
+    profile->denied_snapshots += snapshot->denied;
+    if (snapshot->pc) {
+        struct registers registers = registers_from_sp_and_pc(snapshot->sp, snapshot->pc);
         struct call_stack stack;
         if (profile->sheet.sight == SIGHT_PROC)
             refresh_from_proc(profile, thread);
-        symbols_unwind(profile->symbols, thread->times.pid, &registers, glimpse->stack,
-                       glimpse->stack_bytes, &stack);
+        symbols_unwind(profile->symbols, thread->times.pid, &registers, snapshot->stack,
+                       snapshot->stack_bytes, &stack);
         node = call_tree_add(&profile->tree, node, &stack);
         if (on_condition && (stack_is_in_lock(profile->symbols, &stack) ||
                              (wait.like_rwlock && lacks_library_frames(profile, &stack))))
@@ -88,7 +89,7 @@ static void take_wait(struct profile *profile, struct thread *thread, const stru
                                              .detail = call_tree_name(&profile->tree, wait.what)});
 }
 
-static bool needs_glimpse(struct profile *profile, struct thread *thread)
+static bool needs_snapshot(struct profile *profile, struct thread *thread)
 {
     if (profile->sheet.sight == SIGHT_PROC)
         return timesheet_read_schedule(&profile->sheet, thread) || thread->moved ||
@@ -100,30 +101,32 @@ static bool needs_glimpse(struct profile *profile, struct thread *thread)
 }
 
 /* False if the thread is gone and no record will say so. */
-static bool glimpse_thread(struct profile *profile, struct thread *thread, struct glimpse *glimpse)
+static bool snapshot_thread(struct profile *profile, struct thread *thread,
+                            struct thread_snapshot *snapshot)
 {
     bool has_records = profile->sheet.sight != SIGHT_PROC && thread->state_known;
-    enum glimpse_state state = glimpse_take(glimpse, thread->times.pid, thread->times.tid);
+    enum snapshot_state state =
+        thread_snapshot_take(snapshot, thread->times.pid, thread->times.tid);
     thread->moved = thread->in_known_wait = false;
-    if (state == GLIMPSE_GONE)
+    if (state == SNAPSHOT_GONE)
         return has_records;
     if (!has_records)
         timesheet_set_state(&profile->sheet, thread,
-                            state == GLIMPSE_BLOCKED ? THREAD_BLOCKED : THREAD_RUNNING);
+                            state == SNAPSHOT_BLOCKED ? THREAD_BLOCKED : THREAD_RUNNING);
     thread->state_known = true;
-    if (state == GLIMPSE_BLOCKED)
-        take_wait(profile, thread, glimpse);
+    if (state == SNAPSHOT_BLOCKED)
+        take_wait(profile, thread, snapshot);
     return true;
 }
 
-void intake_glimpses(struct profile *profile, double ns)
+void intake_snapshots(struct profile *profile, double ns)
 {
-    struct glimpse glimpse;
+    struct thread_snapshot snapshot;
     profile->paused_ns += ns;
     profile->wait_period_ns += (ns - profile->wait_period_ns) * ns / profile->paused_ns;
     for (size_t i = profile->sheet.thread_count; i-- > 0;) {
         struct thread *thread = profile->sheet.threads[i];
-        if (needs_glimpse(profile, thread) && !glimpse_thread(profile, thread, &glimpse))
+        if (needs_snapshot(profile, thread) && !snapshot_thread(profile, thread, &snapshot))
             profile_end_thread(profile, thread);
         else if (thread->in_known_wait)
             timesheet_still_waits(thread, ns);
