@@ -24,10 +24,10 @@
 #define LEAST_BATCH_READINGS 50
 #define UNEVEN_RATIO 1.25
 
-static const char adds_method[] = "clock from a chain of adds";
+static const char clock_method[] = "clock from chains of arithmetic";
 static const struct metric latency_ns = {"latency_ns", "ns", BETTER_LOWER, .main = true};
 static const struct metric latency_cycles = {"latency_cycles", "cycles", BETTER_LOWER,
-                                             .source = SOURCE_ESTIMATED, .method = adds_method};
+                                             .source = SOURCE_ESTIMATED, .method = clock_method};
 static const struct metric counted_cycles = {"latency_cycles", "cycles", BETTER_LOWER,
                                              AGGREGATE_POOLED, SOURCE_DERIVED};
 static const struct metric latency_mean_ns = {"latency_mean_ns", "ns", BETTER_LOWER,
@@ -64,6 +64,18 @@ static void add_chain(void)
     walk_adds(SLICE_CYCLES / WALK_ADDS);
 }
 
+#ifdef __x86_64__
+/* A busy sibling thread delays a chain of additions by several percent, and this one far less. No
+ * x86 core multiplies in under three cycles, so it never makes the clock look too fast. */
+#define CHAIN_MULTIPLIES 8192
+static void multiply_chain(void)
+{
+    uint64_t x = 3;
+    for (unsigned i = 0; i < CHAIN_MULTIPLIES / 64; i++)
+        __asm__ volatile(".rept 64\n imul %0, %0\n .endr" : "+r"(x));
+}
+#endif
+
 static void empty_loop(void)
 {
     for (uint64_t left = SLICE_CYCLES; left; left--)
@@ -89,7 +101,11 @@ static double best_ns(void (*work)(void))
 static struct yardsticks measure_yardsticks(void)
 {
     double reading_ns = best_ns(nothing);
-    return (struct yardsticks){reading_ns, (best_ns(add_chain) - reading_ns) / SLICE_CYCLES,
+    double cycle_ns = (best_ns(add_chain) - reading_ns) / SLICE_CYCLES;
+#ifdef __x86_64__
+    cycle_ns = fmin(cycle_ns, (best_ns(multiply_chain) - reading_ns) / (3 * CHAIN_MULTIPLIES));
+#endif
+    return (struct yardsticks){reading_ns, cycle_ns,
                                (best_ns(empty_loop) - reading_ns) / SLICE_CYCLES};
 }
 
