@@ -3,6 +3,7 @@
 #define MB_PROBES_MEM_CHASE_H
 
 #include "probes/mem/arena.h"
+#include "probes/mem/stream_kernels.h"
 
 /* Another tenant, or unlucky physical pages, can spoil any one buffer of a private cache's size. */
 #define CHASE_COPIES 8
@@ -39,5 +40,17 @@ extern const struct probe chase_probe;
 
 /* The size of the last cache, or a usual one where the firmware does not tell. */
 uint64_t chase_last_cache_bytes(const struct topology *topology);
+
+/* The probe of loaded latency: thread 0 chases while all others draw bandwidth at a set rate. */
+struct load_config {
+    struct chase_config chase; /* first, where the chase's own hooks look for it */
+    struct arena *arena;       /* a part for each load thread */
+    stream_loop *read, *write;
+    double write_share;
+    double bytes_per_s; /* of all load threads together; INFINITY for all they can */
+};
+
+/* Adds bytes_per_s, which counts the chase's own lines too, and load_bytes_per_s. */
+extern const struct probe load_probe;
 
 #endif

@@ -1,5 +1,5 @@
 /* Paced traffic beside a chase. */
-#include "probes/mem/load.h"
+#include "probes/mem/chase.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "harness/usable.h"
-#include "probes/mem/load.h"
+#include "probes/mem/chase.h"
 #include "probes/mem/plan.h"
 
 #define SWEEP "mem/loaded"

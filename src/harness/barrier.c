@@ -1,4 +1,4 @@
-#include "harness/barrier.h"
+#include "harness/team.h"
 
 #include <limits.h>
 #include <linux/futex.h>

@@ -6,8 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "harness/barrier.h"
-
 #define STACK_BYTES (2 * MIB)
 /* Ends a worker's sleep or wait for I/O once the main thread has seen an interrupt. */
 #define WAKE_SIGNAL SIGURG
