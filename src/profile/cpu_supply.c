@@ -77,13 +77,17 @@ void cpu_supply_watch(struct cpu_supply *supply, pid_t pid)
     }
 }
 
-void cpu_supply_update(struct cpu_supply *supply, double wanted)
+void cpu_supply_update(struct cpu_supply *supply, double wanted, double ns)
 {
     for (size_t i = 0; i < supply->quota_count; i++) {
         uint64_t more_ns = read_throttled(&supply->quotas[i]);
         supply->quotas[i].throttled_ns += more_ns;
-        /* The kernel counts once for each CPU, however many threads it holds back there. */
-        supply->throttled_ns += (double)more_ns * fmax(wanted / supply->cpus, 1);
+        /* The kernel counts once for each CPU, however many threads it holds back there. They may
+         * all be on one, so the quota also gets the part of the time that it must withhold. */
+        double spread_ns = (double)more_ns * fmax(wanted / supply->cpus, 1);
+        double withheld = 1 - supply->quotas[i].cpus / fmin(wanted, supply->cpus);
+        double together_ns = wanted * fmin((double)more_ns, withheld * ns);
+        supply->throttled_ns += supply->of_whole_system ? spread_ns : fmax(spread_ns, together_ns);
     }
 }
 

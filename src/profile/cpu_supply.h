@@ -17,6 +17,7 @@ struct quota {
 struct cpu_supply {
     struct quota *quotas;
     size_t quota_count;
+    bool of_whole_system;              /* so a quota binds only some of the threads */
     unsigned cpus;                     /* that the last process looked at may use */
     double throttled_ns;               /* of the threads */
     uint64_t first_steal_ns, steal_ns; /* of the whole machine */
@@ -25,8 +26,8 @@ struct cpu_supply {
 void cpu_supply_start(struct cpu_supply *supply);
 /* Finds the quotas that bind this process. It may have moved, so ask again while it queues. */
 void cpu_supply_watch(struct cpu_supply *supply, pid_t pid);
-/* `wanted` is the mean number of threads that wanted a CPU since the last update. */
-void cpu_supply_update(struct cpu_supply *supply, double wanted);
+/* `wanted` is the mean number of threads that wanted a CPU in the `ns` since the last update. */
+void cpu_supply_update(struct cpu_supply *supply, double wanted, double ns);
 void cpu_supply_finish(struct cpu_supply *supply);
 /* The quota that throttled most, or NULL. */
 const struct quota *cpu_supply_tightest(const struct cpu_supply *supply);

@@ -96,7 +96,7 @@ static void close_window(struct profile *profile)
     struct timesheet *sheet = &profile->sheet;
     timesheet_close_window(sheet);
     call_rates_close_window(&profile->rates);
-    cpu_supply_update(&profile->supply, sheet->window_wanted);
+    cpu_supply_update(&profile->supply, sheet->window_wanted, sheet->last_window.ns);
     for (size_t i = sheet->thread_count; i-- > 0;) {
         struct thread *thread = sheet->threads[i];
         struct watched_process *process = profile_process(profile, thread);
@@ -181,6 +181,7 @@ static int start_with_signals_blocked(struct profiler *profiler, pid_t child, st
     const struct target *target = profiler->target;
     struct error cause;
     cpu_supply_start(&profile->supply);
+    profile->supply.of_whole_system = target && target->kind == TARGET_CPUS;
     for (size_t i = 0; target && i < target->processes.count; i++)
         add_process(profile, target->processes.items[i].pid);
     if (child)
@@ -225,7 +226,8 @@ void profiler_stop(struct profiler *profiler)
     profiler->started = false;
     rings_free(profiler->rings);
     profiler->rings = NULL;
-    cpu_supply_update(&profile->supply, profile->sheet.window_wanted);
+    cpu_supply_update(&profile->supply, profile->sheet.window_wanted,
+                      profile->sheet.last_window.ns);
     cpu_supply_finish(&profile->supply);
     timesheet_finish(&profile->sheet);
 }

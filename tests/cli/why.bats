@@ -133,6 +133,9 @@ load why
 
 @test "too many threads queue for the CPU" {
     build queue_too_many_threads
+    # On a busy machine, so short a run can end before mb sees an affinity that it sets itself.
+    # shellcheck disable=SC2034 # why() reads it
+    WRAPPER=(taskset -c "$(awk -F'[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)")
     why -- ./queue_too_many_threads
     diagnosis '.causes[0] | .code == "cpu_queue" and .function == "simulate" and .share.value > 75 and
         .details.cpus == 1'

@@ -2,6 +2,7 @@
  * disagrees with the samples, and a hundred CPUs. */
 #include <math.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -94,6 +95,30 @@ static void slots_lost_to_the_caches_are_not_called_memory_latency(void **state)
     check_share(diagnose(1, 0, 15, 8e6), "memory_latency", 0);
 }
 
+/* In a tenth of a second, on two CPUs. */
+static double throttled_ms(double quota_cpus, double threads, unsigned counted_ms)
+{
+    char folder[] = "/tmp/mb-quota-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    struct label path = label_printf("%s/cpu.stat", folder);
+    FILE *file = fopen(path.s, "we");
+    assert_non_null(file);
+    fprintf(file, "throttled_usec %u\n", 1000 * counted_ms);
+    fclose(file);
+    struct cpu_supply supply = {&(struct quota){folder, true, quota_cpus}, 1, .cpus = 2};
+    cpu_supply_update(&supply, threads, 100e6);
+    unlink(path.s);
+    rmdir(folder);
+    return supply.throttled_ns / 1e6;
+}
+
+static void a_quota_holds_back_every_thread_on_a_cpu(void **state)
+{
+    assert_near(throttled_ms(0.1, 2, 190), 190, 1); /* a thread on each CPU */
+    assert_near(throttled_ms(0.1, 2, 90), 180, 1);  /* both on one */
+    assert_near(throttled_ms(1.9, 64, 10), 320, 1); /* most of their wait is for a CPU */
+}
+
 /* Each ring is on the one CPU that this process runs on, so each gets every sample. */
 static bool samples_through_rings(size_t count)
 {
@@ -155,6 +180,7 @@ int main(void)
         cmocka_unit_test(it_is_steal_only_as_far_as_the_machine_lost_time),
         cmocka_unit_test(counters_overrule_samples_that_missed_the_waits_for_memory),
         cmocka_unit_test(slots_lost_to_the_caches_are_not_called_memory_latency),
+        cmocka_unit_test(a_quota_holds_back_every_thread_on_a_cpu),
         cmocka_unit_test(rings_for_100_cpus_fit_in_8_mib_and_come_out_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
