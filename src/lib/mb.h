@@ -71,19 +71,45 @@ extern int mb_watched_;
 }
 #endif
 
-/* mb_keep(value) makes the compiler compute the value, and finish its writes to memory. */
+/* mb_keep(value) makes the compiler compute the value, and finish its writes to memory. A number or
+ * a pointer must reach a register, or GCC would leave out the load in mb_keep(table[i]). A large
+ * value stays where it is, since a copy of it would be timed. */
 #ifdef __cplusplus
 extern "C++" {
+#include <type_traits>
+template <class T>
+inline __attribute__((always_inline)) void mb_keep_(const T &value, std::true_type)
+{
+    __asm__ __volatile__("" : : "r"(value) : "memory");
+}
+template <class T>
+inline __attribute__((always_inline)) void mb_keep_(const T &value, std::false_type)
+{
+    if (sizeof(T) <= 2 * sizeof(void *))
+        __asm__ __volatile__("" : : "r,m"(value) : "memory");
+    else
+        __asm__ __volatile__("" : : "m"(value) : "memory");
+}
 template <class T> inline __attribute__((always_inline)) void mb_keep(const T &value)
 {
-    __asm__ __volatile__("" : : "r,m"(value) : "memory");
+    mb_keep_(value, std::integral_constant < bool,
+             std::is_scalar<T>::value && sizeof(T) <= sizeof(void *) > ());
 }
 }
 #else
+/* Type classes up to 8 are the integers, pointers and real numbers. */
+#define MB_IS_WORD_(x) (__builtin_classify_type(x) <= 8 && sizeof(__typeof__(x)) <= sizeof(void *))
 #define mb_keep(...)                                                                               \
     __extension__({                                                                                \
-        __auto_type mb_kept_ = (__VA_ARGS__);                                                      \
-        __asm__ __volatile__("" : : "r,m"(mb_kept_) : "memory");                                   \
+        if (sizeof(__typeof__((void)0, (__VA_ARGS__))) <= 2 * sizeof(void *)) {                    \
+            __auto_type mb_kept_ = (__VA_ARGS__);                                                  \
+            if (MB_IS_WORD_(mb_kept_))                                                             \
+                __asm__ __volatile__("" : : "r"(mb_kept_) : "memory");                             \
+            else                                                                                   \
+                __asm__ __volatile__("" : : "r,m"(mb_kept_) : "memory");                           \
+        } else {                                                                                   \
+            __asm__ __volatile__("" : : "r,m"((__VA_ARGS__)) : "memory");                          \
+        }                                                                                          \
     })
 #endif
 

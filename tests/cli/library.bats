@@ -203,3 +203,20 @@ END
     run -1 ./bench -t 0.01 -o "$JSON"
     holds '.results | .[0].check.message == "it threw an exception: no such key" and .[1].metrics.latency_ns.value > 1'
 }
+
+@test "mb_keep loads a number from memory, and does not copy a large object" {
+    need_program c++
+    cat >keep.c <<'END'
+#include "lib/mb.h"
+struct table { char bytes[65536]; } table;
+void change(void) { table.bytes[0]++; mb_keep(table); }
+int *volatile nowhere;
+int main(void) { int *row = nowhere; mb_keep(row[1]); }
+END
+    local language
+    ulimit -c 0
+    for language in c c++; do
+        cc -x "$language" -O2 -Wall -Werror -Wframe-larger-than=1024 -I"$ROOT/src" -o keep keep.c
+        run -139 ./keep # only the load can fault
+    done
+}
