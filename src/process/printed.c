@@ -20,8 +20,16 @@ static const char *find_result(const char *text)
         const char *value = key + strlen("\"schema\"");
         if (!text_starts_with(value + strspn(value, " \t\r\n:"), "\"mb/"))
             continue;
+        /* A benchmark may have printed something without a newline, and then the result's brace
+         * ends that line. One that follows a key belongs to a larger value. */
+        const char *brace = key;
+        while (brace > text && strchr(" \t\r\n", brace[-1]))
+            brace--;
+        if (brace > text && *--brace == '{' && strchr("\r\n", brace[1]) &&
+            !(brace - text >= 3 && text_starts_with(brace - 3, "\": ")))
+            return brace;
         /* The nearest brace that opens a line, perhaps after spaces or a byte-order mark. */
-        const char *brace = NULL;
+        brace = NULL;
         while (key > text && !(brace && key[-1] == '\n')) {
             key--;
             brace = *key == '{' ? key : strchr(" \t\r\xef\xbb\xbf", *key) ? brace : NULL;

@@ -28,6 +28,11 @@ setup() {
     refuses "several results" compare --exec 'cat old.json' --exec 'cat old.json slow.json'
 }
 
+@test "a result is found after output that has no newline at its end" {
+    judged 1 --exec 'printf ready; jq . old.json' --exec 'printf "loading: "; jq . slow.json'
+    verdicts_are regression unchanged
+}
+
 @test "each pair runs both commands, in an order that the seed decides" {
     judged 0 --seed 5 --exec 'printf a >>one; cat old.json' --exec 'printf b >>one; cat old.json'
     [[ $(fold -w2 one | sort -u | xargs) == "ab ba" ]]
