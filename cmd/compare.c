@@ -258,6 +258,19 @@ static int is_settled(const struct pairs *pairs, void *context, struct error *er
     return status;
 }
 
+/* It is only a note, since such a path is right for an input that both revisions should read. */
+static void note_own_tree(const char *option, const char *command, const char *repository)
+{
+    for (const char *at = command; at && (at = strstr(at, repository)); at++) {
+        if (strchr("/ \t'\";:", at[strlen(repository)])) {
+            cli_note("%s names %s, so both revisions use the same files there, and a change in "
+                     "them cannot show; a relative path gives each revision its own",
+                     option, repository);
+            return;
+        }
+    }
+}
+
 static int run_pairs(struct settings *settings, struct revisions *revisions)
 {
     struct error err = {0};
@@ -272,6 +285,10 @@ static int run_pairs(struct settings *settings, struct revisions *revisions)
     /* Before any output, since a closed pipe would kill us. */
     revisions_remove(revisions);
     int code = status < 0 ? cli_fail(&err) : 0;
+    if (settings->git.range) {
+        note_own_tree("--build", settings->git.build, revisions->repository);
+        note_own_tree("--exec", pairs->commands[0], revisions->repository);
+    }
     if (code != 0 && pairs->count == 0 && settings->git.range && !settings->git.build)
         cli_note("each revision is a fresh checkout; if the command has to be built, add --build");
     struct sides sides = sides_of(settings);

@@ -177,12 +177,13 @@ static int check_out(struct revisions *revisions, const char *repository, const 
     return status;
 }
 
-/* The files keep their times, so that a build program sees what it would in the user's tree. */
 static int copy_listed(const struct revisions *revisions, const char *const lister[],
-                       const char *top, const char *tree, struct error *err)
+                       bool keep_times, const char *top, const char *tree, struct error *err)
 {
-    const char *const copier[] = {"env",       "-C", top,  "cp", "--archive", "--reflink=auto",
-                                  "--parents", "-t", tree, "--"};
+    const char *times = keep_times ? "--preserve=timestamps" : "--no-preserve=timestamps";
+    const char *const copier[] = {
+        "env",       "-C", top,  "cp", "--archive", times, "--reflink=auto",
+        "--parents", "-t", tree, "--"};
     struct process_output list;
     if (run(lister, &list, err) < 0)
         return -1;
@@ -206,17 +207,19 @@ static int copy_listed(const struct revisions *revisions, const char *const list
 }
 
 /* Building in the user's own tree would change it. Ignored files are left out, so that both sides
- * are built from nothing. */
+ * are built from nothing. An untracked file may still be the product of an earlier build, with
+ * other flags. So it keeps its time, and tracked files get the present one, as they do in a
+ * checkout. */
 static int copy_working_tree(struct revisions *revisions, const char *top, const char *tree,
                              struct error *err)
 {
     if (add_worktree(revisions, top, "HEAD", tree, "--no-checkout", err) < 0 ||
         run(GIT(tree, "read-tree", "HEAD"), NULL, err) < 0 ||
-        copy_listed(revisions, GIT(top, "ls-files", "-z", "--recurse-submodules"), top, tree, err) <
-            0)
+        copy_listed(revisions, GIT(top, "ls-files", "-z", "--recurse-submodules"), false, top, tree,
+                    err) < 0)
         return -1;
-    return copy_listed(revisions, GIT(top, "ls-files", "-z", "--others", "--exclude-standard"), top,
-                       tree, err);
+    return copy_listed(revisions, GIT(top, "ls-files", "-z", "--others", "--exclude-standard"),
+                       true, top, tree, err);
 }
 
 static int build_in(const char *folder, const char *command, struct error *err)
@@ -315,7 +318,7 @@ int revisions_open(const struct revisions_request *request, struct revisions *re
         request->progress(NULL, NAN);
     free(commits[0]);
     free(commits[1]);
-    free(top);
+    revisions->repository = top;
     free(prefix);
     return status;
 }
@@ -341,6 +344,7 @@ void revisions_remove(struct revisions *revisions)
 void revisions_close(struct revisions *revisions)
 {
     revisions_remove(revisions);
+    free(revisions->repository);
     for (int i = 0; i < 2; i++) {
         free(revisions->labels[i]);
         free(revisions->folders[i]);

@@ -10,6 +10,7 @@
 struct revisions {
     char *labels[2];  /* such as "main (1a2b3c4)" and "working tree" */
     char *folders[2]; /* what the current folder is in each worktree */
+    char *repository; /* the top of the user's own tree */
     char *root;
     struct words records; /* the folders in which git keeps note of our worktrees */
 };

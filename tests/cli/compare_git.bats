@@ -53,6 +53,21 @@ ratio_is() {
     diff <(echo "$before") <(state)
 }
 
+@test "an untracked product of an earlier build is built again" {
+    touch -d '1 hour ago' cost
+    echo 'BenchmarkGet 1000 100 ns/op' >stale
+    judged 1 --git main --build "test stale -nt cost || { $BUILD; mv built stale; }" --exec 'cat stale'
+    ratio_is 2
+}
+
+@test "an absolute path into the repository gets a note" {
+    sh -c "$BUILD"
+    run -0 mb compare --git main --exec "cat '$(pwd -P)/built'"
+    says "$output" "--exec names" "a relative path"
+    run -1 mb compare --git main --build "$BUILD # $(pwd -P)-other" --exec 'cat built'
+    [[ $output != *"a relative path"* ]]
+}
+
 @test "two revisions are compared from the current folder, and -o is written there" {
     echo 900 >cost
     judged 1 --git main..topic --build "$BUILD" --exec 'cat built'
