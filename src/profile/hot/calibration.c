@@ -89,7 +89,7 @@ static void chain_evict(const struct chain *chain)
 {
     for (size_t i = 0; i < CHAIN_LINKS; i++)
         evict(chain->links[i]);
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    __sync_synchronize();
 }
 
 static volatile sig_atomic_t landed[3];
@@ -195,7 +195,7 @@ static void time_memory(const struct chain *chain, struct calibration *calibrati
 
         for (size_t at = 0; at < CHAIN_BYTES / 2; at += LINE_BYTES)
             evict((char *)chain->region.base + at);
-        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+        __sync_synchronize();
         start = clock_ns();
         read_lines(chain->region.base, CHAIN_BYTES / 2);
         scanned = fmin(scanned, since(start));
