@@ -14,7 +14,7 @@ static void check_plan(const struct topology *topology, const struct run_options
     if (placement.count != threads)
         abort();
     for (unsigned i = 0; i < placement.count; i++)
-        if (!topology_cpu(topology, placement.seats[i].cpu))
+        if (!topology_cpu(topology, placement.bindings[i].cpu))
             abort();
     placement_free(&placement);
 }
