@@ -45,7 +45,9 @@ as_user_at() {
 }
 
 an_ordinary_user_sees_system_calls() {
-    as_user_at 2 'WHY_SECONDS=0.1 mb why -q -o out.json -- calls_stat' && finds system_calls '"file_exists"' &&
+    # Only samples in user code can name the caller, and it has about 1% of the time.
+    as_user_at 2 'WHY_SECONDS=0.3 mb why -F 9973 -q -o out.json -- calls_stat' &&
+        finds system_calls '"file_exists"' &&
         warns kernel_not_sampled perf_event_paranoid=1
 }
 
