@@ -147,7 +147,6 @@ size_t cli_drop_output_options(const struct command *command, char **words, size
 static error_t parse_help(int key, char *arg, struct argp_state *state)
 {
     if (key == 'h') {
-        setenv("ARGP_HELP_FMT", "no-dup-args-note", 0);
         argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
         cli_exit(0);
     }
@@ -164,13 +163,20 @@ static error_t pass_input(int key, char *arg, struct argp_state *state)
     return ARGP_ERR_UNKNOWN;
 }
 
+/* Drops argp's note that short options take the same arguments as long ones. */
+static char *filter_help(int key, const char *text, void *input)
+{
+    return key == ARGP_KEY_HELP_DUP_ARGS_NOTE ? NULL : (char *)text;
+}
+
 void cli_parse(const struct command *command, unsigned flags, int argc, char **argv, void *input)
 {
     static const struct argp_option help_options[] = {{"help", 'h', 0, 0, "Show this help", -1},
                                                       {0}};
     static const struct argp help = {help_options, parse_help};
     const struct argp_child children[] = {{command->argp}, {&help}, {0}};
-    const struct argp top = {.parser = pass_input, .children = children};
+    const struct argp top = {
+        .parser = pass_input, .children = children, .help_filter = filter_help};
     check_options(&top, flags & ARGP_IN_ORDER, argc, argv);
     char *name = argv[0];
     argv[0] = (char *)invocation.program;
