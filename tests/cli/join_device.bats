@@ -8,6 +8,9 @@ load join_helpers
 
 setup_file() {
     export POCL_CACHE_DIR=$MB_BUILD/pocl-cache
+    # PoCL and its compiler never free their own state.
+    printf 'leak:%s\n' libpocl libLLVM libclang-cpp >"$BATS_FILE_TMPDIR/leaks"
+    export LSAN_OPTIONS=suppressions=$BATS_FILE_TMPDIR/leaks:print_suppressions=0
 }
 
 setup() {
