@@ -31,7 +31,7 @@ static double share_waiting_for(const struct thread *thread, enum wait_kind kind
 
 /* Threads that share a semaphore or a condition variable as a lock do nearly all of the work and
  * the waking, and yet only one of them runs at a time. In a pool, another thread wakes to feed
- * them. */
+ * them; or, if it shares their CPU, it never blocks and waits for that CPU instead. */
 static uint64_t find_turns(const struct timesheet *sheet, const struct window *window)
 {
     const struct thread *busiest = NULL;
@@ -40,18 +40,18 @@ static uint64_t find_turns(const struct timesheet *sheet, const struct window *w
             busiest = sheet->threads[i];
     if (!busiest || !busiest->condition)
         return 0;
-    double cpu[2] = {0}, wakes[2] = {0}, runners = 0, wanted_ns = 0;
+    double cpu[2] = {0}, wakes[2] = {0}, wanted_ns[2] = {0}, runners = 0;
     for (size_t i = 0; i < sheet->thread_count; i++) {
         const struct thread *thread = sheet->threads[i];
         bool shares = thread->condition == busiest->condition;
         cpu[shares] += thread->window.cpu;
         wakes[shares] += (double)(thread->wakes - thread->settled_wakes);
-        wanted_ns += shares ? active_ns(thread) : 0;
+        wanted_ns[shares] += active_ns(thread);
         runners += shares && thread->wakes > thread->settled_wakes;
     }
     bool takes_turns = runners >= 2 && wakes[1] >= 4 && wakes[1] >= 4 * wakes[0] &&
                        cpu[1] >= 4 * cpu[0] && cpu[1] <= 1.25 * window->ns &&
-                       wanted_ns >= window->ns / 2;
+                       wanted_ns[1] >= window->ns / 2 && wanted_ns[1] >= 4 * wanted_ns[0];
     return takes_turns ? busiest->condition : 0;
 }
 

@@ -60,6 +60,14 @@ load why
     done
 }
 
+@test "a pool that shares one CPU with the thread that feeds it is idle too" {
+    build near_lock_idle_pool -DPREEMPTED_FEEDER
+    local cpu
+    cpu=$(awk -F'[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+    why -- taskset -c "$cpu" ./near_lock_idle_pool
+    diagnosis 'all(.causes[]; .code != "lock_wait" or .share.value < 10)'
+}
+
 @test "a shell that waits for its child is idle" {
     why -- sh -c 'sleep 0.2; sleep 0.1; true'
     diagnosis 'first | .code == "sleep" and (.module | endswith("sleep") or endswith("coreutils"))'
