@@ -132,7 +132,8 @@ load why
     finds lock_wait rewrite
     diagnosis '.warnings[] | select(.code == "no_sampling").message | contains("seccomp")'
     build peer_socket
-    why -- ./peer_socket
+    # From /proc alone, some tenths of a second go to the server's sleep, so a short run is a toss-up.
+    WHY_SECONDS=2 why -- ./peer_socket
     finds peer_wait ask_server
     build near_sleep_housekeeping
     why -- ./near_sleep_housekeeping
