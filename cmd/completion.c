@@ -6,7 +6,7 @@
 #include "cmd/cli/cli.h"
 #include "cmd/cli/grammar.h"
 
-static void bash_action(const struct value *value)
+static void bash_action(const struct option_value *value)
 {
     static const char *const kinds[] = {
         [VALUE_NONE] = "none", [VALUE_FREE] = "none",     [VALUE_CHOICE] = "words",
@@ -103,7 +103,7 @@ static void zsh_text(const char *text)
             printf("%s%c", strchr("[]:\\", *text) ? "\\" : "", *text == '\n' ? ' ' : *text);
 }
 
-static void zsh_action(const struct value *value)
+static void zsh_action(const struct option_value *value)
 {
     static const char *const actions[] = {
         [VALUE_NONE] = " ",      [VALUE_FREE] = " ",           [VALUE_CHOICE] = "",

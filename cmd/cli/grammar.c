@@ -38,7 +38,8 @@ static const struct option_choices shared_choices[] = {
     {0},
 };
 
-static void add_choices(struct value *value, const struct option_choices *row, const char *option)
+static void add_choices(struct option_value *value, const struct option_choices *row,
+                        const char *option)
 {
     while (row && row->option && strcmp(row->option, option) != 0)
         row++;
@@ -52,11 +53,11 @@ static void add_choices(struct value *value, const struct option_choices *row, c
     value->kind = VALUE_CHOICE;
 }
 
-static struct value value_of(const char *name)
+static struct option_value value_of(const char *name)
 {
     if (!name)
-        return (struct value){VALUE_NONE};
-    struct value value = {VALUE_FREE};
+        return (struct option_value){VALUE_NONE};
+    struct option_value value = {VALUE_FREE};
     if (strchr(name, '|') && !name[strspn(name, WORD "|")]) {
         snprintf(value.choices, sizeof value.choices, "%s", name);
         for (char *bar = value.choices; (bar = strchr(bar, '|'));)
@@ -66,7 +67,7 @@ static struct value value_of(const char *name)
     }
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strstr(name, kinds[i].word))
-            return (struct value){kinds[i].kind};
+            return (struct option_value){kinds[i].kind};
     return value;
 }
 

@@ -15,7 +15,7 @@ enum value_kind {
     VALUE_COMMAND, /* another program's command line */
 };
 
-struct value {
+struct option_value {
     enum value_kind kind;
     char choices[512]; /* separated by spaces */
 };
@@ -24,14 +24,14 @@ struct grammar_option {
     const char *name; /* may be NULL */
     char letter;      /* may be 0 */
     const char *help, *value_name;
-    struct value value;
+    struct option_value value;
     bool value_is_optional;
 };
 
 struct grammar {
     struct grammar_option *options; /* the caller frees it */
     size_t option_count;
-    struct value operands;
+    struct option_value operands;
 };
 
 /* A value's kind comes from its name in the table (FILE, DIR), and its choices from a name such as

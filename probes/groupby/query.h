@@ -8,14 +8,14 @@
 #define MOST_AGGREGATES 16
 
 enum aggregate_function {
-    AGGREGATE_COUNT,
-    AGGREGATE_SUM,
-    AGGREGATE_MIN,
-    AGGREGATE_MAX,
-    AGGREGATE_AVG,
+    FUNCTION_COUNT,
+    FUNCTION_SUM,
+    FUNCTION_MIN,
+    FUNCTION_MAX,
+    FUNCTION_AVG,
 };
 
-struct aggregate {
+struct query_aggregate {
     enum aggregate_function function;
     /* NULL for count(*). Only count takes text. */
     const struct typed_column *column;
@@ -25,7 +25,7 @@ struct aggregate {
 struct group_query {
     uint64_t rows;
     const struct typed_column *keys[MOST_KEYS];
-    struct aggregate aggregates[MOST_AGGREGATES];
+    struct query_aggregate aggregates[MOST_AGGREGATES];
     unsigned key_count, aggregate_count;
 };
 

@@ -28,13 +28,14 @@ struct generator {
     struct rng rng;
     struct zipf zipf;
     uint64_t salt;
+    bool numbered;   /* a group's key is its number */
     uint64_t opened; /* groups that have had their one guaranteed row */
     uint64_t key;    /* of the row before */
 };
 
 static inline uint64_t key_of_group(const struct generator *g, uint64_t group)
 {
-    return mix64(group + g->salt);
+    return g->numbered ? group : mix64(group + g->salt);
 }
 
 /* Selection sampling: picks exactly `groups` of the rows, every choice of them equally likely.
@@ -76,7 +77,7 @@ static inline uint64_t clustered_key(struct generator *g, uint64_t row)
 static inline uint64_t sorted_key(struct generator *g, uint64_t row)
 {
     if (row == 0 || opens_group(g, row)) {
-        uint64_t stretch = UINT64_MAX / g->shape.groups;
+        uint64_t stretch = g->numbered ? 1 : UINT64_MAX / g->shape.groups;
         g->key = g->opened++ * stretch + rng_below(&g->rng, stretch);
     }
     return g->key;
@@ -100,11 +101,11 @@ fill(struct generator g, uint64_t (*next)(struct generator *, uint64_t), uint64_
     }
 }
 
-void keys_generate(const struct key_shape *shape, uint64_t *keys)
+static void generate(const struct key_shape *shape, bool numbered, uint64_t *keys)
 {
     if (shape->rows == 0)
         return;
-    struct generator g = {.shape = *shape, .rng = rng_seeded(shape->seed, 0)};
+    struct generator g = {.shape = *shape, .rng = rng_seeded(shape->seed, 0), .numbered = numbered};
     g.salt = rng_next(&g.rng);
     switch (shape->distribution) {
     case DISTRIBUTION_UNIFORM:
@@ -124,6 +125,23 @@ void keys_generate(const struct key_shape *shape, uint64_t *keys)
         fill(g, sequential_key, keys);
         break;
     }
+}
+
+void keys_generate(const struct key_shape *shape, uint64_t *keys)
+{
+    generate(shape, false, keys);
+}
+
+void keys_generate_numbers(const struct key_shape *shape, uint64_t *numbers)
+{
+    generate(shape, true, numbers);
+    if (shape->rows == 0 || shape->distribution == DISTRIBUTION_SORTED ||
+        shape->distribution == DISTRIBUTION_SEQUENTIAL)
+        return;
+    /* Groups are opened in ascending order, which would show in their numbers. */
+    struct permutation order = permutation_seeded(shape->groups, shape->seed);
+    for (uint64_t row = 0; row < shape->rows && !interrupted(); row++)
+        numbers[row] = permutation_at(&order, numbers[row]);
 }
 
 int key_distribution_parse(const char *text, struct key_shape *shape, struct error *err)

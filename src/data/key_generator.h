@@ -27,6 +27,8 @@ int key_distribution_parse(const char *text, struct key_shape *shape, struct err
 
 /* Every group gets at least one row. Stops early on an interrupt. */
 void keys_generate(const struct key_shape *shape, uint64_t *keys);
+/* The same, but each key is the number of its group, from 0 up to the shape's groups. */
+void keys_generate_numbers(const struct key_shape *shape, uint64_t *numbers);
 
 /* Maps the keys, in place, onto at most `groups` others. Equal keys stay equal, so runs and
  * frequent keys survive. Returns how many groups there now are. It is for small inputs. */
