@@ -22,6 +22,8 @@ bool cpu_has(enum cpu_feature feature)
                 __builtin_cpu_supports("popcnt");
     bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+    const char *hidden = getenv("MB_NO_AVX512");
+    avx512 &= !hidden || !*hidden;
     return feature == CPU_SSE2 || (feature == CPU_AVX2 && avx2) ||
            (feature == CPU_AVX512 && avx512);
 #elif defined(__aarch64__)

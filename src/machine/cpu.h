@@ -23,6 +23,7 @@ enum cpu_feature {
 };
 extern const char *const cpu_feature_names[]; /* ends with NULL */
 
+/* MB_NO_AVX512 in the environment hides CPU_AVX512, so that one machine can run every version. */
 bool cpu_has(enum cpu_feature feature);
 
 /* The polite instruction inside a spin loop. */
