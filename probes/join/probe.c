@@ -183,7 +183,7 @@ int join_start_afresh(struct worker *w, struct error *err)
     const struct query *query = config->query;
     struct join_state *state = w->job->state;
     struct join_thread *thread = w->state;
-    explain_free_share(w, &state->memory, shared_bytes(config));
+    region_discard_part(&state->memory, shared_bytes(config), w->index, w->job->worker_count);
     madvise(thread->memory.base, thread->memory.bytes, MADV_DONTNEED);
     place_partitions(&thread->joiner);
     for (unsigned i = 0; i < query->shape->inner_count; i++) {

@@ -75,7 +75,7 @@ static int choose_backing(struct region_request request, struct backing *backing
                          "transparent huge pages are off; use --pages 4k, or as root: "
                          "echo madvise > " THP_FOLDER "/enabled");
     if (!file_u64(&backing->page_bytes, THP_FOLDER "/hpage_pmd_size"))
-        backing->page_bytes = 2 * MIB;
+        backing->page_bytes = HUGE_PAGE_BYTES;
     if (request.pages == PAGES_AUTO && backing->page_bytes > MOST_ROUNDING &&
         request.bytes < backing->page_bytes / 2)
         *backing = (struct backing){PAGES_4K, base_page()};
@@ -161,6 +161,24 @@ void region_touch(const struct region *region, size_t offset, size_t bytes)
     size_t page = base_page(), end = offset + bytes;
     for (; offset < end && !interrupted(); offset = rounded_up(offset + 1, page))
         __atomic_fetch_or((volatile char *)region->base + offset, 0, __ATOMIC_RELAXED);
+}
+
+static size_t part_start(size_t bytes, unsigned part, unsigned parts)
+{
+    return smaller(divided_up(bytes, HUGE_PAGE_BYTES) * part / parts * HUGE_PAGE_BYTES, bytes);
+}
+
+void region_touch_part(const struct region *region, size_t bytes, unsigned part, unsigned parts)
+{
+    size_t start = part_start(bytes, part, parts);
+    region_touch(region, start, part_start(bytes, part + 1, parts) - start);
+}
+
+void region_discard_part(const struct region *region, size_t bytes, unsigned part, unsigned parts)
+{
+    size_t start = part_start(bytes, part, parts);
+    madvise((char *)region->base + start, part_start(bytes, part + 1, parts) - start,
+            MADV_DONTNEED);
 }
 
 double region_huge_share(const struct region *region)

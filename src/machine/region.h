@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "base/units.h"
 
+/* The usual size of a transparent huge page. */
+#define HUGE_PAGE_BYTES (2 * MIB)
+
 enum pages {
     PAGES_AUTO, /* transparent huge pages where the kernel offers them */
     PAGES_4K,   /* the base page, whatever its size */
@@ -47,6 +50,11 @@ void region_free(struct region *region);
 
 /* Faults in a range for writing, keeping its contents. Stops early on an interrupt. */
 void region_touch(const struct region *region, size_t offset, size_t bytes);
+/* The first `bytes` of a region are divided among `parts` threads, without splitting a huge page.
+ * The first function faults one part in. The second gives it back to Linux, so that it is zero and
+ * untouched again. */
+void region_touch_part(const struct region *region, size_t bytes, unsigned part, unsigned parts);
+void region_discard_part(const struct region *region, size_t bytes, unsigned part, unsigned parts);
 /* The share of the touched part that huge pages really back, 0 to 1; NaN when unknown. */
 double region_huge_share(const struct region *region);
 /* Asks the kernel where each page is, and fails unless all are on these nodes. */

@@ -5,9 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "machine/region.h"
 #include "profile/hot/sites.h"
-
-#define HUGE_PAGE_BYTES (UINT64_C(2) << 20)
 
 /* clang-format off */
 static const struct {
