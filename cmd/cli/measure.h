@@ -23,6 +23,11 @@ extern const struct argp meter_argp;
 /* All of those, and threads, their places, --timeout, --seed and --pages. */
 extern const struct argp measure_argp;
 
+/* measure_argp under its heading, for a command that lists further children. */
+#define MEASURE_CHILD                                                                              \
+    {                                                                                              \
+        &measure_argp, 0, "Threads and sampling:", 20                                              \
+    }
 /* For a command's own struct argp. Its parser sets state->child_inputs[0] at ARGP_KEY_INIT. */
 extern const struct argp_child measure_children[];
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cmd/cli/cli.h"
+#include "cmd/cli/measure.h"
 
 enum {
     KEY_HEADER = CLI_FIRST_KEY - 0x10,
@@ -69,3 +70,5 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 }
 
 const struct argp table_argp = {options, parse_option};
+const struct argp_child measure_table_children[] = {
+    MEASURE_CHILD, {&table_argp, 0, "CSV layout, if it is not detected correctly:", 10}, {0}};

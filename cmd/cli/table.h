@@ -8,5 +8,7 @@
 
 /* A child parser, whose input is a zeroed struct table_options. */
 extern const struct argp table_argp;
+/* The children of a measuring command that reads a table: measure_argp, then table_argp. */
+extern const struct argp_child measure_table_children[];
 
 #endif

@@ -254,7 +254,7 @@ static void check_device_options(const struct options *o)
 
 static int check_plan(const struct bench *bench, void *settings, struct error *err)
 {
-    const struct options *o = settings;
+    struct options *o = settings;
     if (o->dump_path && file_check_writable(o->dump_path, err) < 0)
         return -1;
     return join_check(bench, &o->measure.run, &o->settings, err);
@@ -296,14 +296,10 @@ static int run(int argc, char **argv)
     return measure(&o.measure, (struct measure_plan){check_plan, run_plan, &o});
 }
 
-static const struct argp_child children[] = {
-    {&measure_argp, 0, "Threads and sampling:", 20},
-    {&table_argp, 0, "CSV layout, if it is not detected correctly:", 10},
-    {0}};
 static const struct argp argp = {
     option_table, parse_option,
     .doc = "Time a join with a filter and a grouped sum, with several kernels side by side.",
-    .children = children};
+    .children = measure_table_children};
 
 static const struct option_choices choices[] = {
     {"keys", join_keys_names}, {"inner", join_inner_names}, {0}};

@@ -5,6 +5,7 @@
 
 #include "data/table_options.h"
 #include "harness/runner.h"
+#include "machine/opencl.h"
 
 #define JOIN_DEFAULT_SCALE 10.0
 #define JOIN_DEFAULT_CHUNK_BYTES (64 * MIB)
@@ -36,7 +37,8 @@ struct join_settings {
     unsigned kernels; /* a bit for each enum join_kernel; none is all, unless on_device */
     bool on_device;   /* also run on the OpenCL device of this number */
     unsigned device_number;
-    bool portable; /* leave the vector instructions unused */
+    struct opencl_device device; /* join_check finds it */
+    bool portable;               /* leave the vector instructions unused */
     bool explain, without_total_time;
 
     /* The user's two tables, or NULL for generated ones. */
@@ -56,9 +58,9 @@ struct join_settings {
 
 struct join_settings join_defaults(void);
 
-/* Refuses what can be refused without reading or writing a table. */
+/* Refuses what can be refused without reading or writing a table, and chooses the device. */
 int join_check(const struct bench *bench, const struct run_options *options,
-               const struct join_settings *settings, struct error *err);
+               struct join_settings *settings, struct error *err);
 
 /* Appends a result for each kernel. The first has the answer under its key "groups", as
  * {"columns": [names], "rows": [[texts]]}, with the sum last. */

@@ -33,7 +33,6 @@ struct plan {
     struct generator generator;
     struct query query;
     struct column_files files;
-    struct opencl_device device;
     struct join_config configs[JOIN_KERNELS + 1]; /* the CPU's kernels, then the device */
     struct spec specs[JOIN_KERNELS + 1];
     size_t count, cpu_count;
@@ -52,11 +51,10 @@ static uint64_t outer_bytes(const struct generator *generator)
 }
 
 int join_check(const struct bench *bench, const struct run_options *options,
-               const struct join_settings *settings, struct error *err)
+               struct join_settings *settings, struct error *err)
 {
     const char *stream = settings->stream_directory;
-    struct opencl_device device;
-    if (settings->on_device && device_choose(settings->device_number, &device, err) < 0)
+    if (settings->on_device && device_choose(settings->device_number, &settings->device, err) < 0)
         return -1;
     if (settings->orders_path) {
         if (input_check(settings->orders_path, err) < 0 ||
@@ -222,10 +220,8 @@ static void add_cpu_kernel(struct plan *plan, enum join_kernel which)
 
 static int add_device(struct plan *plan, struct error *err)
 {
-    const struct opencl_device *device = &plan->device;
+    const struct opencl_device *device = &plan->settings->device;
     unsigned number = plan->settings->device_number;
-    if (device_choose(number, &plan->device, err) < 0)
-        return -1;
     struct join_config config = {
         &plan->query, .indexes = {index_design(&plan->query.inners[0].statistics, INDEX_BLOOM)},
         .device = device};
