@@ -37,7 +37,8 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(call native,$(1))))
 # Each program has its own main, and takes from the library only what it needs.
 COMMAND_SOURCES := cmd/main.c
 LIBRARY_SOURCES := $(filter-out $(COMMAND_SOURCES), \
-	$(sort $(wildcard src/*/*.[cS] src/*/*/*.[cS] probes/*/*.[cS] cmd/*.c cmd/cli/*.c)))
+	$(sort $(wildcard src/*/*.[cS] src/*/*/*.[cS] probes/*/*.[cS] probes/*/*/*.[cS] \
+	cmd/*.c cmd/cli/*.c)))
 LIBRARY := $(BUILD)/libmb.a
 
 .PHONY: all clean install uninstall FORCE

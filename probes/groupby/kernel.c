@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "machine/nodes.h"
+#include "probes/groupby/engine/finished.h"
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 #define USUAL_CACHE_BYTES (512 * KIB)
@@ -24,10 +25,11 @@ static struct input_size extent_on(const struct kernel_config *config,
                                .threads = threads,
                                .partitions = config->partitions,
                                .cache_bytes =
-                                   cache ? clamped(cache, 256 * KIB, 2 * MIB) : USUAL_CACHE_BYTES};
+                                   cache ? clamped(cache, 256 * KIB, 2 * MIB) : USUAL_CACHE_BYTES,
+                               .config = config};
 }
 
-static struct input_size extent_of(const struct job *job)
+struct input_size kernel_extent(const struct job *job)
 {
     return extent_on(job->config, job->topology, spec_thread_count(job->spec));
 }
@@ -41,9 +43,13 @@ uint64_t kernel_scratch_bytes(const struct kernel_config *config, const struct t
     return rounded_up(each * threads, HUGE_PAGE_BYTES);
 }
 
-uint64_t kernel_output_bytes(uint64_t groups)
+uint64_t kernel_output_bytes(const struct kernel_config *config, const struct topology *topology,
+                             unsigned threads)
 {
-    return rounded_up(larger(groups, 1) * sizeof(struct group), HUGE_PAGE_BYTES);
+    struct input_size extent = extent_on(config, topology, threads);
+    uint64_t each =
+        config->kernel->group_bytes ? config->kernel->group_bytes(&extent) : sizeof(struct group);
+    return rounded_up(larger(extent.groups, 1) * each, HUGE_PAGE_BYTES);
 }
 
 /* The part of the workspace's scratch memory that this job uses. */
@@ -71,10 +77,24 @@ struct group_list *kernel_answer(const struct worker *w)
     return &config->workspace->answer;
 }
 
+double kernel_scattered_share(const uint64_t *keys, uint64_t rows, uint64_t groups)
+{
+    uint64_t lines = clamped(groups / 32, 1, MODEL_CACHE_LINES);
+    uint64_t count = smaller(rows, MODEL_CACHE_ROWS), misses = 0;
+    uint64_t *cache = alloc_zeroed(lines, sizeof *cache);
+    for (uint64_t row = (rows - count) / 2, end = row + count; row < end; row++) {
+        uint64_t *line = &cache[scale_below(mix64(keys[row]), lines)];
+        misses += *line != keys[row];
+        *line = keys[row];
+    }
+    free(cache);
+    return (double)misses / (double)larger(count, 1);
+}
+
 int kernel_prepare(struct job *job, struct error *err)
 {
     const struct kernel_config *config = job->config;
-    struct input_size extent = extent_of(job);
+    struct input_size extent = kernel_extent(job);
     struct kernel_run *run = alloc_isolated(1, sizeof *run);
     run->slabs = alloc_isolated(extent.threads, sizeof *run->slabs);
     run->cache_bytes = extent.cache_bytes;
@@ -108,6 +128,32 @@ static bool has_memory_policy(void)
     return get_mempolicy(&mode, NULL, 0, NULL, 0) == 0 && mode != MPOL_DEFAULT;
 }
 
+static int bind_column(const struct worker *w, const struct typed_column *column, uint64_t rows,
+                       const struct id_list *nodes, struct error *err)
+{
+    if (!column || rows == 0)
+        return 0;
+    uint64_t bytes = column->offsets ? column->offsets[rows] : rows * column_step(column);
+    if (column->offsets && bind_share(w, column->offsets, rows * sizeof(uint64_t), nodes, err) < 0)
+        return -1;
+    return bind_share(w, column->values, bytes, nodes, err);
+}
+
+static int bind_input(const struct worker *w, const struct id_list *nodes, struct error *err)
+{
+    const struct kernel_config *config = w->job->config;
+    const struct group_query *query = config->query;
+    if (!query)
+        return bind_share(w, config->keys, config->expected.rows * sizeof *config->keys, nodes,
+                          err);
+    int status = 0;
+    for (unsigned k = 0; k < query->key_count && status == 0; k++)
+        status = bind_column(w, query->keys[k], query->rows, nodes, err);
+    for (unsigned a = 0; a < query->aggregate_count && status == 0; a++)
+        status = bind_column(w, query->aggregates[a].column, query->rows, nodes, err);
+    return status;
+}
+
 /* A thread's memory goes to the nodes that --affinity names. Without any, first touch places it;
  * but one thread made all the keys, and the others would all read them from that thread's node. */
 static int place_memory(const struct worker *w, struct error *err)
@@ -115,18 +161,17 @@ static int place_memory(const struct worker *w, struct error *err)
     const struct kernel_config *config = w->job->config;
     const struct workspace *workspace = config->workspace;
     const struct id_list *named = &w->binding->nodes;
-    uint64_t key_bytes = config->expected.rows * sizeof *config->keys;
     if (named->count > 0) {
         if (bind_share(w, workspace->scratch.base, job_scratch_bytes(w->job), named, err) < 0 ||
             bind_share(w, workspace->output.base, workspace->output.bytes, named, err) < 0)
             return -1;
-        return bind_share(w, config->keys, key_bytes, named, err);
+        return bind_input(w, named, err);
     }
     const struct cpu_place *cpu = topology_cpu(w->job->topology, w->binding->cpu);
     if (w->job->topology->node_count > 1 && cpu && cpu->node >= 0 && !has_memory_policy()) {
         unsigned local = (unsigned)cpu->node;
         struct error unasked; /* where that node is not allowed, the keys stay where they are */
-        bind_share(w, config->keys, key_bytes, &(struct id_list){&local, 1}, &unasked);
+        bind_input(w, &(struct id_list){&local, 1}, &unasked);
     }
     return 0;
 }
@@ -134,7 +179,7 @@ static int place_memory(const struct worker *w, struct error *err)
 int kernel_attach(struct worker *w, struct error *err)
 {
     const struct kernel_config *config = w->job->config;
-    struct input_size extent = extent_of(w->job);
+    struct input_size extent = kernel_extent(w->job);
     struct kernel_thread *thread = alloc_isolated(1, sizeof *thread);
     uint64_t room = job_scratch_bytes(w->job) / extent.threads / ROUNDING_BYTES * ROUNDING_BYTES;
     thread->scratch.bytes = room;
@@ -177,19 +222,18 @@ void kernel_reset(struct worker *w)
     if (w->index == 0) {
         atomic_store(&run->next_task, 0);
         atomic_store(&config->workspace->answer.count, 0);
+        if (config->query)
+            atomic_store(&config->workspace->query_answer->count, 0);
         config->workspace->answer_checked = false;
     }
 }
 
-void kernel_verify(const struct job *job, struct result *result)
+static void check_counts(const struct kernel_config *config, struct result *result)
 {
-    const struct kernel_config *config = job->config;
     const struct summary *expected = &config->expected;
     struct group_list *answer = &config->workspace->answer;
     uint64_t count = atomic_load(&answer->count);
     struct summary found = summary_of_groups(answer->groups, smaller(count, answer->capacity));
-    if (!result_ok(result))
-        return;
     fields_set_count(result->check, "rows", found.rows);
     fields_set_count(result->check, "groups", count);
     fields_set_textf(result->check, "checksum", "%016" PRIx64, found.checksum);
@@ -201,6 +245,18 @@ void kernel_verify(const struct job *job, struct result *result)
                     " rows with checksum %016" PRIx64,
                     config->kernel->name, count, found.rows, found.checksum, expected->groups,
                     expected->rows, expected->checksum);
+}
+
+void kernel_verify(const struct job *job, struct result *result)
+{
+    const struct kernel_config *config = job->config;
+    if (!result_ok(result))
+        return;
+    if (config->query)
+        query_check_answer(config->check, config->workspace->query_answer, config->kernel->name,
+                           result);
+    else
+        check_counts(config, result);
     config->workspace->answer_checked = result_ok(result);
 }
 
@@ -221,7 +277,7 @@ int kernel_finish(const struct job *job, struct result *result, struct error *er
                     config->kernel->name, format_size((double)overflow).s);
     /* The threads of an interrupted run hold half a pass. */
     if (!interrupted()) {
-        struct input_size extent = extent_of(job);
+        struct input_size extent = kernel_extent(job);
         config->kernel->describe(job, &extent, result);
     }
     return 0;

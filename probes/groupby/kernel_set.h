@@ -11,6 +11,7 @@ struct kernel_set {
     struct run_options options;
     struct summary expected;
     uint64_t *keys;
+    const struct group_query *query; /* in place of the keys */
     struct kernel_config configs[GROUPBY_KERNELS];
     struct spec specs[GROUPBY_KERNELS];
     size_t count;
@@ -19,6 +20,12 @@ struct kernel_set {
 /* Makes the specs, named by their kernel alone. `keys` may be NULL until kernel_set_run. */
 void kernel_set_init(struct kernel_set *set, const struct groupby_settings *settings,
                      const struct run_options *options, struct summary expected, uint64_t *keys);
+/* The same for a query. `check` is NULL if its columns have no
+ * rows yet: the set can then only tell the least memory that it will need, once expected.groups is
+ * set. */
+void kernel_set_init_query(struct kernel_set *set, const struct groupby_settings *settings,
+                           const struct run_options *options, const struct group_query *query,
+                           const struct query_check *check);
 void kernel_set_free(struct kernel_set *set);
 
 /* The memory that it needs besides the keys. */

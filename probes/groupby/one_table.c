@@ -1,7 +1,5 @@
 /* The kernels that count every row in one growing table: naive, and prefetch. With several threads
  * each has a table of its own, and all then merge them, a range of hashes at a time. */
-#include <stdlib.h>
-
 #include "probes/groupby/kernel.h"
 
 /* Far enough ahead to cover a trip to DRAM. A power of two. */
@@ -9,7 +7,6 @@
 #define PROBE_REACH 3
 /* Slots that one range of the merge reads, so that its own table stays in cache. */
 #define MERGE_RANGE_SLOTS 8192
-#define MODEL_CACHE_LINES 131072
 
 typedef struct count_table count_stretch(struct scratch *, struct count_table, const uint64_t *keys,
                                          uint64_t count);
@@ -119,28 +116,11 @@ static uint64_t scratch_bytes(const struct input_size *extent)
     return count_table_bytes_for(groups) / 2 * 3 + (extent->threads > 1 ? 3 * merge : 0);
 }
 
-/* Rows in a run, and rows of a frequent key, find their slot in cache however large the table is.
- * This gives the share of the others: those of a stretch from the middle that miss a model cache.
- */
-static double share_of_scattered_rows(const uint64_t *keys, uint64_t rows, uint64_t groups)
-{
-    uint64_t lines = clamped(groups / 32, 1, MODEL_CACHE_LINES);
-    uint64_t count = smaller(rows, 8 * MODEL_CACHE_LINES), misses = 0;
-    uint64_t *cache = alloc_zeroed(lines, sizeof *cache);
-    for (uint64_t row = (rows - count) / 2, end = row + count; row < end; row++) {
-        uint64_t *line = &cache[scale_below(mix64(keys[row]), lines)];
-        misses += *line != keys[row];
-        *line = keys[row];
-    }
-    free(cache);
-    return (double)misses / (double)larger(count, 1);
-}
-
 static void describe(const struct job *job, const struct input_size *extent, struct result *result)
 {
     const struct kernel_config *config = job->config;
     uint64_t tables = all_tables_bytes(job);
-    double scattered = share_of_scattered_rows(config->keys, extent->rows, extent->groups);
+    double scattered = kernel_scattered_share(config->keys, extent->rows, extent->groups);
     explain_demand(
         result, "aggregate",
         (struct memory_demand){.read_bytes = extent->rows * sizeof(uint64_t),

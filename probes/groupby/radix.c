@@ -2,8 +2,6 @@
  * partition in a table small enough to stay in cache. */
 #include "probes/groupby/kernel.h"
 
-#define DEFAULT_PARTITIONS 4096
-
 struct hashed_row {
     _Alignas(16) uint64_t hash;
     uint64_t key;
@@ -11,7 +9,7 @@ struct hashed_row {
 
 static uint64_t partitions_or_default(uint64_t partitions)
 {
-    return partitions ? partitions : DEFAULT_PARTITIONS;
+    return partitions ? partitions : USUAL_PARTITIONS;
 }
 
 static uint64_t partition_count(const struct job *job)
@@ -82,8 +80,7 @@ static void describe(const struct job *job, const struct input_size *extent, str
     for (unsigned i = 0; i < job->worker_count; i++)
         table_bytes = larger(table_bytes, kernel_thread_at(job, i)->table_bytes);
     fields_set_count(result->params, "partitions", partitions);
-    /* A hardware prefetcher follows a few dozen streams; beyond them each new line is a miss. */
-    bool streams_followed = smaller(partitions, extent->groups) <= 32;
+    bool streams_followed = smaller(partitions, extent->groups) <= STREAMS_FOLLOWED;
     explain_demand(
         result, "partition",
         (struct memory_demand){.read_bytes = extent->rows * sizeof(uint64_t),
@@ -107,4 +104,4 @@ const struct kernel radix_kernel = {.name = "radix",
                                     .scratch_bytes = scratch_bytes,
                                     .describe = describe,
                                     .partitions_rows = true,
-                                    .default_partitions = DEFAULT_PARTITIONS};
+                                    .default_partitions = USUAL_PARTITIONS};

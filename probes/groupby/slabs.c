@@ -7,26 +7,39 @@
 /* With this many slabs in a partition of average size, the partly empty ones waste little. */
 #define SLABS_IN_A_PARTITION 16
 
-static unsigned slab_bits_for(uint64_t partitions, uint64_t bytes)
+static unsigned slab_bits_for(uint64_t partitions, uint64_t items, size_t item_bytes)
 {
-    uint64_t even = bytes / partitions / SLABS_IN_A_PARTITION;
-    return bits_for(clamped(even, SMALLEST_SLAB_BYTES, LARGEST_SLAB_BYTES));
+    uint64_t even = items * item_bytes / partitions / SLABS_IN_A_PARTITION;
+    return bits_for(clamped(even, SMALLEST_SLAB_BYTES, LARGEST_SLAB_BYTES) / item_bytes);
+}
+
+uint64_t slabs_of_records_bytes(uint64_t partitions, uint64_t records, size_t record_bytes)
+{
+    unsigned bits = slab_bits_for(partitions, records, record_bytes);
+    return (partitions + (records >> bits)) * ((record_bytes << bits) + sizeof(uint32_t)) +
+           partitions * (sizeof(size_t) + sizeof(uint32_t));
 }
 
 uint64_t slabs_bytes_for(uint64_t partitions, uint64_t bytes)
 {
-    unsigned bits = slab_bits_for(partitions, bytes);
-    return (partitions + (bytes >> bits)) * (two_to_the(bits) + sizeof(uint32_t)) +
-           partitions * (sizeof(size_t) + sizeof(uint32_t));
+    return slabs_of_records_bytes(partitions, bytes, 1);
 }
 
 struct slabs slabs_new(struct scratch *scratch, uint64_t partitions, uint64_t bytes)
 {
-    unsigned bits = slab_bits_for(partitions, bytes);
-    uint64_t count = partitions + (bytes >> bits);
-    struct slabs slabs = {
-        .slab_mask = two_to_the(bits) - 1, .slab_bits = bits, .taken = (uint32_t)partitions};
-    slabs.pool = scratch_take(scratch, count << bits).base;
+    return slabs_of_records(scratch, partitions, bytes, 1);
+}
+
+struct slabs slabs_of_records(struct scratch *scratch, uint64_t partitions, uint64_t records,
+                              size_t record_bytes)
+{
+    unsigned bits = slab_bits_for(partitions, records, record_bytes);
+    uint64_t count = partitions + (records >> bits);
+    struct slabs slabs = {.slab_mask = two_to_the(bits) - 1,
+                          .slab_bits = bits,
+                          .taken = (uint32_t)partitions,
+                          .item_bytes = record_bytes};
+    slabs.pool = scratch_take(scratch, (count << bits) * record_bytes).base;
     slabs.next = scratch_take(scratch, count * sizeof *slabs.next).base;
     slabs.cursors = scratch_take(scratch, partitions * sizeof *slabs.cursors).base;
     slabs.filled = scratch_take(scratch, partitions * sizeof *slabs.filled).base;
@@ -58,13 +71,13 @@ struct span slab_reader_next(struct slab_reader *reader)
     while (span.bytes == 0 && reader->thread < reader->thread_count) {
         const struct slabs *slabs = &reader->threads[reader->thread];
         size_t cursor = slabs->cursors[reader->partition];
-        span.start = slabs->pool + ((size_t)reader->slab << slabs->slab_bits);
+        span.start = slabs->pool + ((size_t)reader->slab << slabs->slab_bits) * slabs->item_bytes;
         if (cursor >> slabs->slab_bits == reader->slab) {
-            span.bytes = cursor & slabs->slab_mask;
+            span.bytes = (cursor & slabs->slab_mask) * slabs->item_bytes;
             reader->thread++;
             reader->slab = (uint32_t)reader->partition;
         } else {
-            span.bytes = slabs->slab_mask + 1;
+            span.bytes = (slabs->slab_mask + 1) * slabs->item_bytes;
             reader->slab = slabs->next[reader->slab];
             __builtin_prefetch(&slabs->next[reader->slab]);
         }

@@ -19,23 +19,34 @@ struct slabs {
     size_t slab_mask; /* a slab's size, less one */
     unsigned slab_bits;
     uint32_t taken;
+    size_t item_bytes; /* what cursors and sizes count: single bytes, or records */
 };
 
 /* For at most `bytes` of rows in all. */
 struct slabs slabs_new(struct scratch *scratch, uint64_t partitions, uint64_t bytes);
 uint64_t slabs_bytes_for(uint64_t partitions, uint64_t bytes);
+/* The same for records of any size, which no slab splits. */
+struct slabs slabs_of_records(struct scratch *scratch, uint64_t partitions, uint64_t records,
+                              size_t record_bytes);
+uint64_t slabs_of_records_bytes(uint64_t partitions, uint64_t records, size_t record_bytes);
 
 /* Gives the cursor that follows the end of a partition's slab. */
 size_t slabs_chain(struct slabs *slabs, uint64_t partition, size_t end);
 
-/* Room for `bytes` more in a partition. All calls but a partition's last ask for the same power of
- * two, which is at most SMALLEST_SLAB_BYTES. */
-static inline void *slabs_append(struct slabs *slabs, uint64_t partition, size_t bytes)
+/* Gives the place in the pool of `items` more in a partition. All calls but a partition's last ask
+ * for the same power of two, which is at most SMALLEST_SLAB_BYTES, or for one record. */
+static inline size_t slabs_advance(struct slabs *slabs, uint64_t partition, size_t items)
 {
-    size_t at = slabs->cursors[partition], end = at + bytes;
+    size_t at = slabs->cursors[partition], end = at + items;
     if (__builtin_expect((end & slabs->slab_mask) == 0, 0))
         end = slabs_chain(slabs, partition, end);
     slabs->cursors[partition] = end;
+    return at;
+}
+
+static inline void *slabs_append(struct slabs *slabs, uint64_t partition, size_t bytes)
+{
+    size_t at = slabs_advance(slabs, partition, bytes);
     return slabs->pool + at;
 }
 

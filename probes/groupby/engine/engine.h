@@ -1,0 +1,69 @@
+/* The kernels for a query with any keys and aggregates. All four are the same two phases, under
+ * different strategies.
+ *
+ * In the scan, each thread takes its rows to an array indexed by the key, to a hash table of its
+ * own, or to partitions. In the merge, the threads take a partition of the hashes at a time, gather
+ * its groups from all tables and its rows from all partitions in one small table, and write that to
+ * the answer. */
+#ifndef MB_PROBES_GROUPBY_ENGINE_H
+#define MB_PROBES_GROUPBY_ENGINE_H
+
+#include "probes/groupby/engine/table.h"
+#include "probes/groupby/kernel.h"
+
+/* Nothing here can make an answer wrong: a text that outgrows its words becomes a reference, a key
+ * outside the array goes to the table, and a table grows. */
+struct strategy {
+    const struct key_routines *routines;
+    unsigned text_words[MOST_KEYS];
+    uint64_t estimated_groups; /* 0 without a sample */
+    /* For a query with one key, a number. A count of 0 is no array. */
+    int64_t array_first;
+    uint64_t array_count;
+    unsigned table_bits; /* its first size; 0 sends every row to the partitions */
+    /* Once a thread's table holds more groups, the rest of its rows go to the partitions. */
+    uint64_t table_most_groups;
+    unsigned partition_bits;
+    uint64_t prefetch_from_bytes; /* the size from which tables and arrays are prefetched */
+};
+
+/* The tuned kernel's, from a sample of the rows. Every thread that asks gets the same answer. */
+struct strategy strategy_from_sample(const struct group_query *query,
+                                     const struct key_routines *routines,
+                                     const struct input_size *extent);
+/* The same without looking at the rows, as if the sample had found the true number of groups. */
+void strategy_fit(struct strategy *strategy, const struct row_layout *layout,
+                  const struct input_size *extent, uint64_t groups);
+
+/* What one thread's scan leaves for the merge. */
+struct scan {
+    struct strategy strategy;
+    struct row_layout layout;
+    struct block array;
+    struct group_table table;
+    uint64_t partitioned_rows;
+    bool partitioned_references;
+};
+
+/* An element of the array is a slot without its key, so that more of them fit a cache line. This
+ * gives where the slot would start: its key must not be touched. */
+static inline uint64_t *scan_array_slot(const struct scan *scan, uint64_t index)
+{
+    return (uint64_t *)scan->array.base +
+           index * (scan->layout.slot_words - scan->layout.key_words);
+}
+
+static inline uint64_t array_bytes_for(const struct row_layout *layout, uint64_t count)
+{
+    return (count * (layout->slot_words - layout->key_words) + layout->key_words) *
+           sizeof(uint64_t);
+}
+
+void engine_scan(struct worker *w, const struct strategy *strategy);
+int engine_merge(struct worker *w, struct error *err);
+/* The groups of a partition of the merge when no strategy has chosen the partitions. */
+#define MERGE_PARTITION_GROUPS 4096
+
+extern const struct kernel query_naive, query_prefetch, query_radix, query_tuned;
+
+#endif

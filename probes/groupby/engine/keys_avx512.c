@@ -1,0 +1,82 @@
+/* Packing and hashing keys, eight rows at a time. */
+#include <immintrin.h>
+
+#include "probes/groupby/engine/keys.h"
+
+static __mmask8 rows_left(size_t count, size_t done)
+{
+    return (__mmask8)(count - done < ROWS_IN_A_STEP ? (1u << (count - done)) - 1 : 0xff);
+}
+
+static inline __attribute__((always_inline)) bool pack_text_in(const struct key_field *field,
+                                                               uint64_t first, size_t count,
+                                                               uint64_t *words,
+                                                               size_t words_in_field)
+{
+    const uint64_t *offsets = field->column->offsets + first;
+    const char *bytes = field->column->values;
+    const char *ahead = bytes + 2 * (offsets[count] - offsets[0]);
+    uint64_t *out = words + field->word * QUERY_BLOCK_ROWS;
+    const __m512i zero = _mm512_setzero_si512(), ones = _mm512_set1_epi64(-1);
+    __m512i longest = zero;
+    for (size_t i = 0; i < count; i += ROWS_IN_A_STEP) {
+        __mmask8 rows = rows_left(count, i);
+        __m512i starts = _mm512_maskz_loadu_epi64(rows, offsets + i);
+        __m512i lengths = _mm512_maskz_sub_epi64(rows, _mm512_loadu_si512(offsets + i + 1), starts);
+        __m512i bits = _mm512_slli_epi64(lengths, 3);
+        longest = _mm512_max_epu64(longest, lengths);
+        __builtin_prefetch(offsets + i + STREAM_AHEAD_ROWS);
+        for (size_t w = 0; w < words_in_field; w++) {
+            __builtin_prefetch(ahead + offsets[i] + 64 * w);
+            __m512i word = _mm512_mask_i64gather_epi64(zero, rows, starts, bytes + 8 * w, 1);
+            /* A shift by 64 bits or more gives 0, and so keeps the whole word. */
+            word = _mm512_andnot_si512(_mm512_sllv_epi64(ones, bits), word);
+            bits = _mm512_max_epi64(_mm512_sub_epi64(bits, _mm512_set1_epi64(64)), zero);
+            if (w + 1 == words_in_field)
+                word |= _mm512_slli_epi64(_mm512_sub_epi64(lengths, ones), TEXT_TAG_SHIFT);
+            _mm512_storeu_si512(out + w * QUERY_BLOCK_ROWS + i, word);
+        }
+    }
+    return _mm512_reduce_max_epu64(longest) < words_in_field * sizeof *out;
+}
+
+static bool pack_text(const struct key_field *field, uint64_t first, size_t count, uint64_t *words)
+{
+    return field->words == 1   ? pack_text_in(field, first, count, words, 1)
+           : field->words == 2 ? pack_text_in(field, first, count, words, 2)
+                               : pack_text_in(field, first, count, words, field->words);
+}
+
+static void pack_number(const struct key_field *field, uint64_t first, size_t count,
+                        uint64_t *words)
+{
+    size_t step = column_step(field->column);
+    const char *values = (const char *)field->column->values + first * step;
+    uint64_t *out = words + field->word * QUERY_BLOCK_ROWS;
+    bool is_upper_half = field->shift > 0;
+    for (size_t i = 0; i < count; i += ROWS_IN_A_STEP) {
+        const void *from = values + i * step;
+        __builtin_prefetch(values + (i + STREAM_AHEAD_ROWS) * step);
+        __m512i word = step == sizeof *out ? _mm512_loadu_si512(from)
+                                           : _mm512_cvtepu32_epi64(_mm256_loadu_si256(from));
+        if (is_upper_half)
+            word = _mm512_loadu_si512(out + i) | _mm512_slli_epi64(word, 32);
+        _mm512_storeu_si512(out + i, word);
+    }
+}
+
+static void hash_block(const uint64_t *words, unsigned key_words, size_t count, uint64_t *hashes)
+{
+    const __m512i multiplier = _mm512_set1_epi64((long long)HASH_MULTIPLIER);
+    for (size_t i = 0; i < count; i += ROWS_IN_A_STEP) {
+        __m512i hash = _mm512_set1_epi64((long long)HASH_START);
+        for (size_t w = 0; w < key_words; w++) {
+            hash ^= _mm512_loadu_si512(words + w * QUERY_BLOCK_ROWS + i);
+            hash = _mm512_mullo_epi64(hash, multiplier);
+            hash ^= _mm512_srli_epi64(hash, 32);
+        }
+        _mm512_storeu_si512(hashes + i, _mm512_mullo_epi64(hash, multiplier));
+    }
+}
+
+const struct key_routines keys_avx512 = {"avx512", pack_text, pack_number, hash_block};
