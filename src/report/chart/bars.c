@@ -1,29 +1,6 @@
 /* Draws stacked horizontal bars. */
-#include <string.h>
-
 #include "report/chart/parts.h"
 #include "report/escape.h"
-
-/* The segments' labels, in the order of their colours. */
-struct palette {
-    const char *labels[CHART_COLOURS];
-    unsigned count;
-};
-
-/* Segments without a label, and those past the last colour, are plain. */
-static void print_colour(FILE *out, struct palette *palette, const char *label)
-{
-    unsigned colour = 0;
-    while (label && colour < palette->count && strcmp(palette->labels[colour], label) != 0)
-        colour++;
-    if (!label || colour == CHART_COLOURS) {
-        fputs("plain", out);
-        return;
-    }
-    if (colour == palette->count)
-        palette->labels[palette->count++] = label;
-    fprintf(out, "c%u", colour);
-}
 
 static double length_of(const struct scale *scale, const struct chart_segment *segment)
 {
@@ -34,7 +11,7 @@ static void print_bar(FILE *out, const struct scale *scale, const struct chart_b
                       struct palette *palette)
 {
     chart_element(out, "div", "name", bar->label);
-    fputs("<svg role=\"img\" aria-label=\"Bar\">", out);
+    fputs("<svg aria-hidden=\"true\">", out); /* its name and its figure are text beside it */
     for (size_t i = 0; i < scale->tick_count; i++) {
         double x = scale_percent(scale, scale->ticks[i].value);
         fprintf(out, "<line class=\"grid\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"100%%\"/>", x, x);
@@ -44,8 +21,8 @@ static void print_bar(FILE *out, const struct scale *scale, const struct chart_b
         const struct chart_segment *segment = &bar->segments[i];
         double left = scale_percent(scale, sum);
         sum += length_of(scale, segment);
-        fprintf(out, "<rect class=\"bar%s ", bar->estimated ? " estimated" : "");
-        print_colour(out, palette, segment->label);
+        fprintf(out, "<rect class=\"bar%s %s", bar->estimated ? " estimated" : "",
+                palette_class(palette, segment->label).s);
         fprintf(out, "\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"18%%\" height=\"64%%\"><title>", left,
                 scale_percent(scale, sum) - left);
         escape_xml(out, segment->label ? segment->label : bar->label);
@@ -73,15 +50,11 @@ void chart_bars_print(FILE *out, const struct chart_axis *axis, const struct cha
     fputs("<div class=\"chart bars\"><div class=\"rows\">", out);
     for (size_t i = 0; i < count; i++)
         print_bar(out, &scale, &bars[i], &palette);
-    fputs("<svg class=\"ticks\">", out);
+    fputs("<svg class=\"ticks\" aria-hidden=\"true\">", out);
     chart_x_labels(out, &scale, 0.75);
     fputs("</svg></div>", out);
     chart_element(out, "div", "x-title", axis->title);
-    if (palette.count > 1) {
-        fputs("<ul class=\"legend\">", out);
-        for (unsigned i = 0; i < palette.count; i++)
-            chart_legend_item(out, palette.labels[i], i, false);
-        fputs("</ul>", out);
-    }
+    if (palette.count > 1)
+        palette_print(out, &palette);
     fputs("</div>\n", out);
 }

@@ -14,8 +14,12 @@
  * --paper, --card, --ink, --faint, --rule, --accent and --alert. */
 extern const char chart_css[];
 
-/* Colours are numbered from 0 and repeat after this many. */
+/* Colours are numbered from 0. After this many they repeat, and lines get shapes to tell them
+ * apart. */
 #define CHART_COLOURS 8
+
+/* A length of time as a clock counts it: "90 s", "15 min", "1 h 30 min". */
+struct label chart_duration(double seconds);
 
 struct chart_tick {
     double value;
@@ -37,13 +41,15 @@ struct chart_point {
     double x, y;
     double low, high; /* the 95% interval of y, if they differ */
     const char *name; /* optional: stands for x in the tooltip */
+    bool disturbed;   /* always drawn, hollow and in the colour of warnings */
 };
 
 struct chart_line {
     char *label;
     unsigned colour;
-    bool estimated; /* dashed, with hollow points */
-    bool unmarked;  /* its points are steps along a curve, not measurements */
+    bool estimated;   /* dashed, with hollow points */
+    bool unmarked;    /* its points are steps along a curve, not measurements */
+    bool every_point; /* its points are drawn even if there are hundreds */
     struct chart_point *points;
     size_t count;
 };
@@ -64,6 +70,7 @@ struct chart_note {
 struct chart_plot {
     struct chart_axis x, y;
     bool low_profile; /* half as tall, for a stack of timelines */
+    const char *name; /* for a screen reader; by default, the titles of the axes */
     struct chart_line **lines;
     struct chart_band *bands;
     struct chart_note *notes;
@@ -81,6 +88,10 @@ void chart_add_edge(struct chart_plot *plot, double x, const char *label);
 bool chart_plot_has_data(const struct chart_plot *plot);
 /* A line of thousands of points is thinned, keeping its peaks and troughs. */
 void chart_plot_print(FILE *out, const struct chart_plot *plot);
+/* The value at the top of its y axis. */
+double chart_plot_top(const struct chart_plot *plot);
+/* Names the colours of a timeline's bands, which may be too narrow for their own labels. */
+void chart_phases_key(FILE *out, const struct chart_plot *plot);
 void chart_plot_free(struct chart_plot *plot);
 
 /* A matrix of coloured cells, with their values written in where there is room. */

@@ -134,9 +134,11 @@ void chart_heat_print(FILE *out, const struct chart_heat *heat)
     struct range range = range_of(heat);
     fprintf(out, "<div class=\"chart heat%s\">", heat->rows <= 4 ? " low" : "");
     chart_element(out, "div", "y-title", heat->row_title);
-    fputs("<div class=\"frame\"><svg role=\"img\" aria-label=\"Heat map\">"
-          "<rect class=\"blank\" width=\"100%\" height=\"100%\"/>",
-          out);
+    fputs("<div class=\"frame\"><svg role=\"img\" aria-label=\"Heat map of ", out);
+    escape_xml(out, heat->row_title);
+    fputs(" by ", out);
+    escape_xml(out, heat->column_title);
+    fputs("\"><rect class=\"blank\" width=\"100%\" height=\"100%\"/>", out);
     if (heat->rows * heat->columns > MAX_TOOLTIP_CELLS)
         print_runs(out, heat, range);
     else

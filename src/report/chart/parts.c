@@ -1,6 +1,8 @@
 /* Titles, axis labels, legends and the style sheet of all charts. */
 #include "report/chart/parts.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "base/embed.h"
 #include "base/text.h"
@@ -17,18 +19,15 @@ void chart_element(FILE *out, const char *tag, const char *style, const char *te
     fprintf(out, "</%s>", tag);
 }
 
-/* The least width of a plot, in characters, at each of the style sheet's widths. */
-static const struct {
-    const char *hiding_class;
-    double characters;
-} widths[] = {{" not-narrow", 33}, {" not-medium", 55}, {" not-wide", 95}};
+const struct chart_width chart_widths[] = {
+    {" not-narrow", 33}, {" not-medium", 55}, {" not-wide", 95}};
 
 struct label chart_hiding_classes(double percent, size_t characters)
 {
     struct label classes = {""};
-    for (size_t i = 0; i < COUNT_OF(widths); i++)
-        if (percent / 100 * widths[i].characters < (double)characters)
-            classes = label_printf("%s%s", classes.s, widths[i].hiding_class);
+    for (size_t i = 0; i < CHART_WIDTHS; i++)
+        if (percent / 100 * chart_widths[i].characters < (double)characters)
+            classes = label_printf("%s%s", classes.s, chart_widths[i].hiding_class);
     return classes;
 }
 
@@ -48,11 +47,11 @@ void chart_x_labels(FILE *out, const struct scale *scale, double share)
 {
     for (size_t i = 0; i < scale->tick_count; i++) {
         fputs("<text class=\"x-tick", out);
-        for (size_t w = 0; w < COUNT_OF(widths); w++) {
+        for (size_t w = 0; w < CHART_WIDTHS; w++) {
             size_t stride = 1;
-            while (!ticks_fit(scale, stride, share * widths[w].characters))
+            while (!ticks_fit(scale, stride, share * chart_widths[w].characters))
                 stride++;
-            fputs(i % stride ? widths[w].hiding_class : "", out);
+            fputs(i % stride ? chart_widths[w].hiding_class : "", out);
         }
         fprintf(out, "\" x=\"%.2f%%\" y=\"100%%\" dy=\"17\">",
                 scale_percent(scale, scale->ticks[i].value));
@@ -61,10 +60,28 @@ void chart_x_labels(FILE *out, const struct scale *scale, double share)
     }
 }
 
-void chart_legend_item(FILE *out, const char *label, unsigned colour, bool estimated)
+struct label palette_class(struct palette *palette, const char *label)
 {
-    fprintf(out, "<li><i class=\"key c%u%s\"></i>", colour % CHART_COLOURS,
-            estimated ? " estimated" : "");
-    escape_xml(out, label);
-    fputs(estimated ? " <em>(estimated)</em></li>" : "</li>", out);
+    unsigned colour = 0;
+    while (label && colour < palette->count && strcmp(palette->labels[colour], label) != 0)
+        colour++;
+    palette->overflowed |= colour == COUNT_OF(palette->labels);
+    if (!label || colour == COUNT_OF(palette->labels))
+        return label_printf("plain");
+    if (colour == palette->count)
+        palette->labels[palette->count++] = label;
+    return label_printf("c%u", colour);
+}
+
+void palette_print(FILE *out, const struct palette *palette)
+{
+    fputs("<ul class=\"legend\">", out);
+    for (unsigned i = 0; i < palette->count; i++) {
+        fprintf(out, "<li><i class=\"swatch c%u\"></i>", i);
+        escape_xml(out, palette->labels[i]);
+        fputs("</li>", out);
+    }
+    if (palette->overflowed)
+        fputs("<li><i class=\"swatch plain\"></i>others</li>", out);
+    fputs("</ul>", out);
 }

@@ -30,11 +30,26 @@ double scale_percent(const struct scale *scale, double value);
 
 /* <tag class="style">text</tag>; nothing for a NULL text. */
 void chart_element(FILE *out, const char *tag, const char *style, const char *text);
+/* The style sheet's widths, each with the least width of a plot there. */
+#define CHART_WIDTHS 3
+extern const struct chart_width {
+    const char *hiding_class;
+    double characters;
+} chart_widths[CHART_WIDTHS];
 /* Classes that hide a text at those widths at which `percent` of a plot is too little for it. */
 struct label chart_hiding_classes(double percent, size_t characters);
 /* The labels under an x axis that takes `share` of a plot's width: as many as fit. */
 void chart_x_labels(FILE *out, const struct scale *scale, double share);
-/* One <li> of a legend. */
-void chart_legend_item(FILE *out, const char *label, unsigned colour, bool estimated);
+
+/* Gives each label a colour, in the order in which they come. All zeros is empty. */
+struct palette {
+    const char *labels[CHART_COLOURS - 1]; /* the last colour is the grey of all the others */
+    unsigned count;
+    bool overflowed;
+};
+/* The class of a label's colour. NULL is grey. */
+struct label palette_class(struct palette *palette, const char *label);
+/* Its legend. */
+void palette_print(FILE *out, const struct palette *palette);
 
 #endif

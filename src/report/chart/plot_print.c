@@ -2,35 +2,20 @@
  * since a path cannot take those. */
 #include <math.h>
 
-#include "base/text.h"
-#include "report/chart/parts.h"
+#include "base/alloc.h"
+#include "report/chart/canvas.h"
 #include "report/escape.h"
 
 #define MAX_MARKED_POINTS 100 /* on one line; more would run together */
 #define MAX_MARKED_LINES 12
-#define MAX_LEGEND_ITEMS 16
+#define MAX_POINTS_ON_REQUEST 1000
+#define SHAPES_A_LINE 10
 #define THINNING_SLOTS 600 /* about one for each pixel or two */
 
-struct canvas {
-    FILE *out;
-    const struct chart_plot *plot;
-    struct scale x, y;
-};
-
-static bool is_drawn(const struct canvas *canvas, const struct chart_point *point)
-{
-    return scale_can_show(canvas->x.axis, point->x) && scale_can_show(canvas->y.axis, point->y);
-}
-
-static double across(const struct canvas *canvas, double x)
-{
-    return scale_percent(&canvas->x, x);
-}
-
-static double down(const struct canvas *canvas, double y)
-{
-    return 100 - scale_percent(&canvas->y, y);
-}
+/* Each further round of the colours has a shape, drawn at a few points of its lines. */
+static const char *const shapes[] = {NULL, "M0-6L6 4H-6z", "M-4.5-4.5h9v9h-9z", "M0-6L6 0 0 6-6 0z",
+                                     "M-2-6h4v4h4v4H2v4h-4V2h-4v-4h4z"};
+#define DISTINCT_LINES (CHART_COLOURS * COUNT_OF(shapes))
 
 static struct canvas fit(FILE *out, const struct chart_plot *plot)
 {
@@ -38,7 +23,7 @@ static struct canvas fit(FILE *out, const struct chart_plot *plot)
     for (size_t i = 0; i < plot->line_count; i++)
         for (size_t j = 0; j < plot->lines[i]->count; j++) {
             const struct chart_point *point = &plot->lines[i]->points[j];
-            if (is_drawn(&canvas, point)) {
+            if (canvas_shows(&canvas, point)) {
                 scale_include(&canvas.x, point->x);
                 scale_include(&canvas.y, point->y);
             }
@@ -46,34 +31,6 @@ static struct canvas fit(FILE *out, const struct chart_plot *plot)
     scale_finish(&canvas.x, SCALE_TIGHT);
     scale_finish(&canvas.y, SCALE_ROUND);
     return canvas;
-}
-
-/* Its labels stand above the plot, where no line can cross them. */
-static void print_band(const struct canvas *canvas, const struct chart_band *band, size_t index)
-{
-    FILE *out = canvas->out;
-    double left = across(canvas, band->from), width = across(canvas, band->to) - left;
-    if (!(width > 0.02))
-        return;
-    fprintf(out, "<g class=\"band%s\"><title>", index % 2 ? "" : " shaded");
-    escape_xml(out, band->label);
-    fputs("&#10;", out);
-    escape_xml(out, band->detail ? band->detail : "");
-    fprintf(out,
-            "</title><rect x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"/>"
-            "<rect x=\"%.2f%%\" width=\"%.2f%%\" y=\"-36\" height=\"36\"/>",
-            left, width, left, width);
-    const char *texts[] = {band->label, band->detail};
-    for (int row = 0; row < 2 && texts[row]; row++) {
-        /* The detail is in smaller type. */
-        size_t characters = row ? (text_width(texts[row]) * 4 + 2) / 5 : text_width(texts[row]);
-        fprintf(out, "<text class=\"%s%s\" x=\"%.2f%%\" y=\"%d\">", row ? "detail" : "name",
-                chart_hiding_classes(width, characters).s, left + width / 2,
-                band->detail ? 14 * row - 21 : -14);
-        escape_xml(out, texts[row]);
-        fputs("</text>", out);
-    }
-    fputs("</g>", out);
 }
 
 static void print_axes(const struct canvas *canvas)
@@ -124,7 +81,7 @@ static void print_path(const struct canvas *canvas, const struct chart_line *lin
     bool starts = true;
     for (size_t i = 0; i < line->count;) {
         size_t run = 0;
-        while (run < slot && i + run < line->count && is_drawn(canvas, &line->points[i + run]))
+        while (run < slot && i + run < line->count && canvas_shows(canvas, &line->points[i + run]))
             run++;
         if (run)
             trace_extremes(canvas, &line->points[i], run, starts);
@@ -149,69 +106,102 @@ static void print_point(const struct canvas *canvas, const struct chart_line *li
     if (point->low < point->high)
         fprintf(out, "<line x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"%.2f%%\" y2=\"%.2f%%\"/>", x, x,
                 down(canvas, point->low), down(canvas, point->high));
-    fprintf(out, "<circle cx=\"%.2f%%\" cy=\"%.2f%%\" r=\"2.6\"><title>", x,
-            down(canvas, point->y));
+    fprintf(out, "<circle%s cx=\"%.2f%%\" cy=\"%.2f%%\" r=\"%s\"><title>",
+            point->disturbed ? " class=\"disturbed\"" : "", x, down(canvas, point->y),
+            point->disturbed                  ? "4"
+            : line->count > MAX_MARKED_POINTS ? "1.6"
+                                              : "2.6");
     escape_xml(out, line->label);
     fputs(*line->label ? "\n" : "", out);
     escape_xml(out, point->name ? point->name : value_on(canvas->x.axis, point->x).s);
     fputs(": ", out);
     escape_xml(out, value_on(canvas->y.axis, point->y).s);
-    fputs(line->estimated ? " (estimated)</title></circle>" : "</title></circle>", out);
+    fprintf(out, "%s%s</title></circle>", line->estimated ? " (estimated)" : "",
+            point->disturbed ? " (disturbed)" : "");
 }
 
 static void print_points(const struct canvas *canvas, const struct chart_line *line)
 {
     const struct chart_plot *plot = canvas->plot;
-    if (line->count > 1 && (line->unmarked || line->count > MAX_MARKED_POINTS ||
-                            plot->low_profile || plot->line_count > MAX_MARKED_LINES))
-        return;
+    bool many = line->count > MAX_MARKED_POINTS;
+    bool marked =
+        line->count == 1 || (line->every_point && line->count <= MAX_POINTS_ON_REQUEST) ||
+        !(line->unmarked || many || plot->low_profile || plot->line_count > MAX_MARKED_LINES);
     fprintf(canvas->out, "<g class=\"points c%u%s\">", line->colour % CHART_COLOURS,
             line->estimated ? " estimated" : "");
-    for (size_t i = 0; i < line->count; i++)
-        if (is_drawn(canvas, &line->points[i]))
-            print_point(canvas, line, &line->points[i]);
+    for (const struct chart_point *point = line->points; point < line->points + line->count;
+         point++)
+        if ((marked || point->disturbed) && canvas_shows(canvas, point))
+            print_point(canvas, line, point);
     fputs("</g>", canvas->out);
 }
 
-static void print_edge(const struct canvas *canvas, const struct chart_note *edge)
+static void print_shape(FILE *out, const struct chart_line *line, double x, double y)
 {
-    if (!(edge->x >= canvas->x.low && edge->x <= canvas->x.high))
-        return;
-    double x = across(canvas, edge->x);
-    bool leftward = x > 2.5 * (double)text_width(edge->label) || x > 50;
-    fprintf(canvas->out,
-            "<line class=\"edge\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"100%%\"/>"
-            "<text class=\"note\" x=\"%.2f%%\" y=\"15\" dx=\"%d\" text-anchor=\"%s\">",
-            x, x, x, leftward ? -4 : 4, leftward ? "end" : "start");
-    escape_xml(canvas->out, edge->label);
-    fputs("</text>", canvas->out);
+    const char *shape = shapes[line->colour / CHART_COLOURS % COUNT_OF(shapes)];
+    if (shape)
+        fprintf(out, "<svg class=\"shape c%u\" x=\"%.2f%%\" y=\"%.2f%%\"><path d=\"%s\"/></svg>",
+                line->colour % CHART_COLOURS, x, y, shape);
 }
 
-static void print_note(const struct canvas *canvas, const struct chart_note *note)
+/* Lines start their shapes at different points, so that those of close lines do not pile up. */
+static void print_shapes(const struct canvas *canvas, const struct chart_line *line)
 {
-    if (!is_drawn(canvas, &(struct chart_point){note->x, note->y}))
-        return;
-    double x = across(canvas, note->x), y = down(canvas, note->y);
-    fprintf(canvas->out,
-            "<circle class=\"ring\" cx=\"%.2f%%\" cy=\"%.2f%%\" r=\"7\"/>"
-            "<text class=\"note\" x=\"%.2f%%\" y=\"%.2f%%\" dx=\"%d\" dy=\"%d\" "
-            "text-anchor=\"%s\">",
-            x, y, x, y, x > 45 ? -10 : 10, y < 8 ? 20 : -11, x > 45 ? "end" : "start");
-    escape_xml(canvas->out, note->label);
-    fputs("</text>", canvas->out);
+    size_t stride = 1 + line->count / SHAPES_A_LINE;
+    for (size_t i = line->colour % stride; i < line->count; i += stride)
+        if (canvas_shows(canvas, &line->points[i]))
+            print_shape(canvas->out, line, across(canvas, line->points[i].x),
+                        down(canvas, line->points[i].y));
+}
+
+static bool has_disturbed_point(const struct chart_plot *plot)
+{
+    for (size_t i = 0; i < plot->line_count; i++)
+        for (size_t j = 0; j < plot->lines[i]->count; j++)
+            if (plot->lines[i]->points[j].disturbed)
+                return true;
+    return false;
+}
+
+static void print_legend_item(FILE *out, const struct chart_line *line)
+{
+    fprintf(out, "<li><i class=\"key c%u%s\">", line->colour % CHART_COLOURS,
+            line->estimated ? " estimated" : "");
+    print_shape(out, line, 0, 0);
+    fputs("</i>", out);
+    escape_xml(out, line->label);
+    fputs(line->estimated ? " <em>(estimated)</em></li>" : "</li>", out);
 }
 
 static void print_legend(FILE *out, const struct chart_plot *plot)
 {
-    if (plot->line_count == 0 || (plot->line_count == 1 && !plot->lines[0]->estimated))
+    size_t count = plot->line_count == 1 && !plot->lines[0]->estimated ? 0 : plot->line_count;
+    bool disturbed = has_disturbed_point(plot);
+    if (count == 0 && !disturbed)
         return;
     fputs("<ul class=\"legend\">", out);
-    for (size_t i = 0; i < plot->line_count && i < MAX_LEGEND_ITEMS; i++)
-        chart_legend_item(out, plot->lines[i]->label, plot->lines[i]->colour,
-                          plot->lines[i]->estimated);
-    if (plot->line_count > MAX_LEGEND_ITEMS)
-        fprintf(out, "<li>and %zu more</li>", plot->line_count - MAX_LEGEND_ITEMS);
+    for (size_t i = 0; i < count && i < DISTINCT_LINES; i++)
+        print_legend_item(out, plot->lines[i]);
+    if (count > DISTINCT_LINES)
+        fprintf(out, "<li>and %zu more, whose colours repeat</li>", count - DISTINCT_LINES);
+    if (disturbed)
+        fputs("<li><i class=\"hollow\"></i>disturbed run</li>", out);
     fputs("</ul>", out);
+}
+
+static void print_name(FILE *out, const struct chart_plot *plot)
+{
+    const char *name = plot->name ? plot->name : plot->y.title;
+    escape_xml(out, name ? name : "");
+    if (!plot->name && plot->x.title) {
+        fputs(" against ", out);
+        escape_xml(out, plot->x.title);
+    }
+}
+
+double chart_plot_top(const struct chart_plot *plot)
+{
+    return fit(NULL, plot).y.high;
 }
 
 void chart_plot_print(FILE *out, const struct chart_plot *plot)
@@ -222,19 +212,19 @@ void chart_plot_print(FILE *out, const struct chart_plot *plot)
             plot->line_count > MAX_MARKED_LINES ? " crowded" : "");
     chart_element(out, "div", "y-title", plot->y.title);
     fputs("<div class=\"frame\"><svg role=\"img\" aria-label=\"", out);
-    escape_xml(out, plot->y.title ? plot->y.title : "Chart");
+    print_name(out, plot);
     fputs("\">", out);
-    for (size_t i = 0; i < plot->band_count; i++)
-        print_band(&canvas, &plot->bands[i], i);
+    canvas_print_bands(&canvas);
     print_axes(&canvas);
     fputs("\n<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\" class=\"lines\">", out);
     for (size_t i = 0; i < plot->line_count; i++)
         print_path(&canvas, plot->lines[i]);
     fputs("</svg>\n", out);
-    for (size_t i = 0; i < plot->line_count; i++)
+    for (size_t i = 0; i < plot->line_count; i++) {
         print_points(&canvas, plot->lines[i]);
-    for (size_t i = 0; i < plot->note_count; i++)
-        (isnan(plot->notes[i].y) ? print_edge : print_note)(&canvas, &plot->notes[i]);
+        print_shapes(&canvas, plot->lines[i]);
+    }
+    canvas_print_notes(&canvas);
     fputs("</svg></div>", out);
     chart_element(out, "div", "x-title", plot->x.title);
     print_legend(out, plot);

@@ -4,9 +4,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/alloc.h"
+
 /* Far beyond any measurement, and far enough inside a double that ranges and steps stay finite. */
 #define LARGEST 1e30
 #define SMALLEST 1e-30
+
+#define MINUTE_S 60.0
+#define HOUR_S 3600.0
+#define DAY_S 86400.0
 
 bool scale_can_show(const struct chart_axis *axis, double value)
 {
@@ -37,11 +43,8 @@ static bool has_unit(const struct scale *scale, const char *unit)
 }
 
 /* "2.50 µs" becomes "2.5 µs": a tick is exact, so its zeros claim nothing. */
-static struct label tick_label(const struct scale *scale, double value)
+static struct label without_zeros(struct label label)
 {
-    if (value == 0)
-        return (struct label){"0"};
-    struct label label = format_value(value, scale->axis->unit ? scale->axis->unit : "count");
     char *end = label.s + strspn(label.s, "-0123456789.");
     if (!memchr(label.s, '.', (size_t)(end - label.s)))
         return label;
@@ -54,16 +57,60 @@ static struct label tick_label(const struct scale *scale, double value)
     return label;
 }
 
+struct label chart_duration(double seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"d", DAY_S}, {"h", HOUR_S}, {"min", MINUTE_S}, {"s", 1}};
+    if (!(seconds >= 2 * MINUTE_S && seconds < 1000 * DAY_S))
+        return without_zeros(format_value(seconds, "s"));
+    seconds = round(seconds);
+    size_t unit = seconds >= DAY_S ? 0 : seconds >= HOUR_S ? 1 : 2;
+    double whole = floor(seconds / units[unit].seconds);
+    double rest = floor(fmod(seconds, units[unit].seconds) / units[unit + 1].seconds);
+    return rest > 0 ? label_printf("%.0f %s %.0f %s", whole, units[unit].name, rest,
+                                   units[unit + 1].name)
+                    : label_printf("%.0f %s", whole, units[unit].name);
+}
+
+/* A linear axis of more than a few minutes goes by the clock. */
+static bool goes_by_clock(const struct scale *scale)
+{
+    return has_unit(scale, "s") && !scale->axis->log && scale->high - scale->low > 4 * MINUTE_S;
+}
+
+static struct label tick_label(const struct scale *scale, double value)
+{
+    if (value == 0)
+        return (struct label){"0"};
+    if (goes_by_clock(scale))
+        return chart_duration(value);
+    if (has_unit(scale, "percent")) /* format_value has one decimal, too few for 0.05% */
+        return label_printf("%s%%", without_zeros(format_real(value)).s);
+    return without_zeros(format_value(value, scale->axis->unit ? scale->axis->unit : "count"));
+}
+
+/* A tick that would read the same as the one before it is left out. */
 static void add_tick(struct scale *scale, double value)
 {
     double slack = 1e-9 * fabs(value);
-    if (scale->tick_count < SCALE_MAX_TICKS && value + slack >= scale->low &&
-        value - slack <= scale->high)
-        scale->ticks[scale->tick_count++] = (struct chart_tick){value, tick_label(scale, value)};
+    struct label label = tick_label(scale, value);
+    size_t count = scale->tick_count;
+    if (count < SCALE_MAX_TICKS && value + slack >= scale->low && value - slack <= scale->high &&
+        (count == 0 || strcmp(scale->ticks[count - 1].label.s, label.s) != 0))
+        scale->ticks[scale->tick_count++] = (struct chart_tick){value, label};
 }
 
 static double round_step(const struct scale *scale, double least)
 {
+    static const double clock_minutes[] = {1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720};
+    if (goes_by_clock(scale)) {
+        for (size_t i = 0; i < COUNT_OF(clock_minutes); i++)
+            if (least <= clock_minutes[i] * MINUTE_S)
+                return clock_minutes[i] * MINUTE_S;
+        return ceil(least / DAY_S) * DAY_S;
+    }
     if (has_unit(scale, "bytes"))
         return fmax(1, exp2(ceil(log2(least))));
     if (has_unit(scale, "count"))
