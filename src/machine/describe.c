@@ -9,6 +9,7 @@
 #include "base/version.h"
 #include "machine/cpu.h"
 #include "machine/limits.h"
+#include "result/processor.h"
 
 static json_t *describe_cpu(const struct topology *topology, const struct cpu_identity *identity,
                             const char *architecture)
@@ -22,6 +23,9 @@ static json_t *describe_cpu(const struct topology *topology, const struct cpu_id
     fields_set_count(cpu, "model_number", arm ? identity->part : identity->model);
     fields_set_count(cpu, "stepping",
                      arm ? identity->variant << 4 | identity->revision : identity->stepping);
+    const char *microarchitecture = processor_microarchitecture(cpu);
+    if (microarchitecture)
+        fields_set_text(cpu, "microarchitecture", microarchitecture);
     fields_set_count(cpu, "cpus", topology->cpu_count);
     fields_set_count(cpu, "cores", topology->core_count);
     fields_set_count(cpu, "packages", topology->package_count);

@@ -6,8 +6,8 @@
 #include "result/result.h"
 
 /* hostname, kernel, hypervisor, memory_bytes, page_bytes,
- * cpu {model, vendor, architecture, family, model_number, stepping, cpus, cores, packages,
- *      allowed_cpus, features[]},
+ * cpu {model, vendor, architecture, family, model_number, stepping, microarchitecture (if known),
+ *      cpus, cores, packages, allowed_cpus, features[]},
  * caches [{level, size_bytes, line_bytes, ways, shared_by, instances}],
  * numa_nodes [{id, memory_bytes, cpus}],
  * settings {transparent_hugepage, governor, smt, numa_balancing, cpu_quota, ...}: those that exist,

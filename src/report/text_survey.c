@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "report/views.h"
 #include "result/digest.h"
+#include "result/processor.h"
 
 static void print_machine(const struct terminal *terminal, const json_t *machine)
 {
@@ -12,11 +13,13 @@ static void print_machine(const struct terminal *terminal, const json_t *machine
     const char *hypervisor = fields_text(machine, "hypervisor", "");
     unsigned long long cores = fields_count(cpu, "cores", 0);
     size_t nodes = json_array_size(json_object_get(machine, "numa_nodes"));
+    char *processor = processor_name(machine, "?");
     terminal_heading(terminal, "%s · %s · %llu core%s · %s%s%s%s",
-                     fields_text(machine, "hostname", "?"), fields_text(cpu, "model", "?"), cores,
-                     cores == 1 ? "" : "s", format_size(fields_real(machine, "memory_bytes", 0)).s,
+                     fields_text(machine, "hostname", "?"), processor, cores, cores == 1 ? "" : "s",
+                     format_size(fields_real(machine, "memory_bytes", 0)).s,
                      nodes > 1 ? label_printf(" on %zu nodes", nodes).s : "",
                      *hypervisor ? " · " : "", hypervisor);
+    free(processor);
 }
 
 static void add_key_number(struct table *table, const char *label, const struct result *result,

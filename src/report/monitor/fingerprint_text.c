@@ -1,7 +1,10 @@
 /* A fingerprint's sections, and what could not be read. */
 #include "report/monitor/system_text.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "result/processor.h"
 
 #define UNREADABLE_SHOWN 12 /* without -v */
 
@@ -28,9 +31,13 @@ static void print_unreadable(const struct terminal *terminal, const json_t *list
 
 void text_fingerprint(const struct terminal *terminal, const json_t *fingerprint, const char *path)
 {
-    terminal_heading(
-        terminal, "Fingerprint of %s · saved as %s",
-        fields_text(json_object_get(fingerprint, "machine"), "hostname", "this machine"), path);
+    const json_t *machine = json_object_get(fingerprint, "machine");
+    char *processor = processor_name(machine, "unknown CPU");
+    terminal_heading(terminal, "Fingerprint of %s · saved as %s",
+                     fields_text(machine, "hostname", "this machine"), path);
+    terminal_paragraph(terminal, 2, "Processor: %s", processor);
+    fputc('\n', terminal->out);
+    free(processor);
     struct table table = {.alignment = "lr"};
     const char *section;
     json_t *files;
