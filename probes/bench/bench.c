@@ -5,8 +5,8 @@
 
 #include "base/stats.h"
 #include "counters/set.h"
+#include "machine/core_clock.h"
 #include "probes/bench/loop.h"
-#include "probes/mem/walk.h"
 #include "result/imported.h"
 
 #define DEFAULT_SECONDS 0.5
@@ -59,23 +59,6 @@ struct case_run {
     double timed_ns, batches, reading_ns, least_over_empty;
 };
 
-static void add_chain(void)
-{
-    walk_adds(SLICE_CYCLES / WALK_ADDS);
-}
-
-#ifdef __x86_64__
-/* A busy sibling thread delays a chain of additions by several percent, and this one far less. No
- * x86 core multiplies in under three cycles, so it never makes the clock look too fast. */
-#define CHAIN_MULTIPLIES 8192
-static void multiply_chain(void)
-{
-    uint64_t x = 3;
-    for (unsigned i = 0; i < CHAIN_MULTIPLIES / 64; i++)
-        __asm__ volatile(".rept 64\n imul %0, %0\n .endr" : "+r"(x));
-}
-#endif
-
 static void empty_loop(void)
 {
     for (uint64_t left = SLICE_CYCLES; left; left--)
@@ -101,11 +84,7 @@ static double best_ns(void (*work)(void))
 static struct yardsticks measure_yardsticks(void)
 {
     double reading_ns = best_ns(nothing);
-    double cycle_ns = (best_ns(add_chain) - reading_ns) / SLICE_CYCLES;
-#ifdef __x86_64__
-    cycle_ns = fmin(cycle_ns, (best_ns(multiply_chain) - reading_ns) / (3 * CHAIN_MULTIPLIES));
-#endif
-    return (struct yardsticks){reading_ns, cycle_ns,
+    return (struct yardsticks){reading_ns, core_clock_cycle_ns(SLICES, reading_ns),
                                (best_ns(empty_loop) - reading_ns) / SLICE_CYCLES};
 }
 

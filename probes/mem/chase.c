@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
+#include "machine/core_clock.h"
 #include "machine/ticks.h"
 #include "probes/mem/mem.h"
 #include "probes/mem/metrics.h"
@@ -49,21 +50,6 @@ static int chase_prepare(struct job *job, struct error *err)
     state->threads = job->worker_count - job->spec->load_threads;
     state->offsets = alloc_zeroed((size_t)state->threads * config->chains, sizeof(uint64_t));
     return 0;
-}
-
-static double clock_cost_ns(void)
-{
-    enum {
-        READINGS = 16
-    };
-    uint64_t best = UINT64_MAX;
-    for (unsigned attempt = 0; attempt < SLICES; attempt++) {
-        uint64_t start = clock_ns(), end = start;
-        for (unsigned i = 0; i < READINGS; i++)
-            end = clock_ns();
-        best = end - start < best ? end - start : best;
-    }
-    return (double)best / READINGS;
 }
 
 uint64_t chase_last_cache_bytes(const struct topology *topology)
@@ -142,7 +128,7 @@ static int chase_attach(struct worker *w, struct error *err)
                               .part = &config->arena->parts[shared ? 0 : w->index],
                               .owns_part = !shared || w->index == 0,
                               .offsets = state->offsets + (size_t)w->index * config->chains,
-                              .clock_cost_ns = clock_cost_ns(),
+                              .clock_cost_ns = core_clock_reading_ns(),
                               .load_rounds = 1,
                               .add_rounds = 1};
     if (chaser->owns_part) {
@@ -208,7 +194,7 @@ static double slice_ends(const struct chaser *chaser, uint64_t *now, uint64_t ro
 
 static double time_adds(const struct chaser *chaser, uint64_t *now)
 {
-    walk_adds(chaser->add_rounds);
+    core_clock_adds(chaser->add_rounds);
     return slice_ends(chaser, now, chaser->add_rounds);
 }
 
@@ -220,7 +206,7 @@ static void measure_clock_rate(struct chaser *chaser)
         for (unsigned i = 0; i < SLICES; i++)
             best = fmin(best, time_adds(chaser, &now));
         chaser->add_rounds = isfinite(best) ? rounds_for(SLICE_NS, best) : 4 * rounds;
-        chaser->ghz = WALK_ADDS / best;
+        chaser->ghz = CORE_CLOCK_ADDS / best;
         sized = chaser->add_rounds <= 2 * rounds;
     }
 }
@@ -274,7 +260,7 @@ static bool time_slices(struct worker *w, struct chaser *chaser, void **cursors,
     }
     w->tally.ops += SLICES * rounds * WALK_LOADS * config->chains;
     *load_ns = best_loads / (WALK_LOADS * config->chains);
-    *cycles = *load_ns * (config->cycles_counted ? chaser->ghz : WALK_ADDS / best_adds);
+    *cycles = *load_ns * (config->cycles_counted ? chaser->ghz : CORE_CLOCK_ADDS / best_adds);
     chaser->load_rounds = isfinite(best_loads) ? rounds_for(SLICE_NS, best_loads) : 4 * rounds;
     return chaser->load_rounds <= 2 * rounds;
 }

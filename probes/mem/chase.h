@@ -2,17 +2,12 @@
 #ifndef MB_PROBES_MEM_CHASE_H
 #define MB_PROBES_MEM_CHASE_H
 
+#include "harness/usable.h"
 #include "probes/mem/arena.h"
 #include "probes/mem/stream_kernels.h"
 
 /* Another tenant, or unlucky physical pages, can spoil any one buffer of a private cache's size. */
 #define CHASE_COPIES 8
-/* Or any one core, for seconds, by running on its other hardware thread. */
-#define CHASE_CPUS 4
-
-struct chase_cpus {
-    unsigned ids[CHASE_CPUS], count;
-};
 
 struct chase_config {
     struct arena *arena; /* with one part, all threads share a chain; otherwise each has its own */
@@ -21,9 +16,9 @@ struct chase_config {
     /* For private caches, whose true latency is one number and all else is noise: the best of many
      * short slices, on several copies of the chain. Otherwise the mean of each sample. */
     bool best_slices;
-    struct chase_cpus cpus; /* that a lone thread takes in turn, with best_slices; may be none */
-    bool cycles_counted;    /* by the PMU, so that no additions need run among the loads */
-    bool reports_totals;    /* what a single measurement adds: loads, time_s, build_s, tsc_ghz */
+    struct peer_cpus cpus; /* that a lone thread takes in turn, with best_slices; may be none */
+    bool cycles_counted;   /* by the PMU, so that no additions need run among the loads */
+    bool reports_totals;   /* what a single measurement adds: loads, time_s, build_s, tsc_ghz */
     /* Other specs use the arena between samples, so each begins by warming the caches for at most
      * this long. 0 when the spec has the arena to itself: it is then warmed once, in full. */
     double rewarm_s;

@@ -68,13 +68,8 @@ struct spec *plan_add_chase(struct plan *plan, const struct chase_config *config
     struct spec *spec = plan_add(plan, &chase_probe, config, sizeof *config, seconds, name);
     if (config->best_slices)
         spec->samples = fmin(fmax(seconds / LEAST_SLICED_SAMPLE_S, CHASE_COPIES), SLICED_SAMPLES);
-    if (config->best_slices && config->cpus.count > 1) {
-        struct chase_cpus cpus = config->cpus;
-        char *list = format_id_list(&(struct id_list){cpus.ids, cpus.count});
-        fields_set_text(spec->params, "cpus", list);
-        free(list);
-        spec->moves_threads = true;
-    }
+    if (config->best_slices)
+        spec_move_among(spec, config->cpus);
     if (config->rewarm_s > 0)
         spec->warmup_s = 0;
     fields_set_count(spec->params, "chains", config->chains);

@@ -5,7 +5,6 @@
 #include "base/arithmetic.h"
 #include "harness/usable.h"
 #include "machine/limits.h"
-#include "machine/peers.h"
 #include "probes/mem/plan.h"
 
 #define LEAST_DEFAULT_BYTES (256 * MIB)
@@ -174,27 +173,6 @@ static bool fits_private_cache(const struct topology *topology, struct chain_sha
     return chain_cache_bytes(&shape) <= (bytes ? smaller(bytes, 4 * MIB) : UNKNOWN_PRIVATE_BYTES);
 }
 
-/* A single thread's CPU and a few of the same kind, unless the user chose its CPU. */
-static struct chase_cpus cpus_to_rotate(const struct plan *plan)
-{
-    struct chase_cpus cpus = {0};
-    struct placement placement = {0};
-    struct usable usable = {0};
-    struct error ignored; /* the plan was admitted */
-    if (plan->threads == 1 && !plan->options.affinity &&
-        placement_plan(plan->topology, &plan->options, 1, &placement, &ignored) == 0 &&
-        usable_find(plan->topology, &plan->options, &usable, &ignored) == 0) {
-        const struct cpu_place *own = topology_cpu(plan->topology, placement.bindings[0].cpu);
-        cpus.ids[cpus.count++] = own->id;
-        for (unsigned i = 0; i < usable.count && cpus.count < CHASE_CPUS; i++)
-            if (usable_leads_core(&usable, i) && peers_match(plan->topology, own, &usable.cpus[i]))
-                cpus.ids[cpus.count++] = usable.cpus[i].id;
-    }
-    placement_free(&placement);
-    free(usable.cpus);
-    return cpus;
-}
-
 struct chase_config plan_chase(const struct plan *plan, struct arena *arena,
                                struct chain_shape shape)
 {
@@ -204,7 +182,9 @@ struct chase_config plan_chase(const struct plan *plan, struct arena *arena,
         .shape = shape,
         .chains = settings->chains ? settings->chains : 1,
         .best_slices = !settings->plain_mean && fits_private_cache(plan->topology, shape),
-        .cpus = cpus_to_rotate(plan),
+        .cpus = plan->threads == 1 && !plan->options.affinity
+                    ? usable_peers(plan->topology, &plan->options)
+                    : (struct peer_cpus){.count = 0},
         .cycles_counted = plan->bench->counters && counter_plan_has_cycles(plan->bench->counters),
         /* Lanes need no warming on a kept chain, and little on a new one. */
         .lanes = plan->bench->round && chain_cache_bytes(&shape) == plan->size_bytes &&

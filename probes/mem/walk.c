@@ -60,17 +60,4 @@ void *walk_one(void *at, uint64_t rounds)
     walk_fixed(&at, 1, rounds);
     return at;
 }
-
-uint64_t walk_adds(uint64_t rounds)
-{
-    uint64_t sum = 0, step = rounds;
-    for (; rounds > 0; rounds--) {
-#pragma GCC unroll 128
-        for (unsigned i = 0; i < WALK_ADDS; i++) {
-            sum += step;
-            __asm__ volatile("" : "+r"(sum));
-        }
-    }
-    return sum;
-}
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "harness/placement.h"
+#include "machine/peers.h"
 
 static bool is_listed(const struct id_list *list, unsigned id)
 {
@@ -40,6 +41,35 @@ int usable_find(const struct topology *topology, const struct run_options *optio
     }
     free(listed.ids);
     return 0;
+}
+
+struct peer_cpus usable_peers(const struct topology *topology, const struct run_options *options)
+{
+    struct peer_cpus cpus = {0};
+    struct placement placement = {0};
+    struct usable usable = {0};
+    struct error ignored;
+    if (placement_plan(topology, options, 1, &placement, &ignored) == 0 &&
+        usable_find(topology, options, &usable, &ignored) == 0) {
+        const struct cpu_place *own = topology_cpu(topology, placement.bindings[0].cpu);
+        cpus.ids[cpus.count++] = own->id;
+        for (unsigned i = 0; i < usable.count && cpus.count < MOST_PEER_CPUS; i++)
+            if (usable_leads_core(&usable, i) && peers_match(topology, own, &usable.cpus[i]))
+                cpus.ids[cpus.count++] = usable.cpus[i].id;
+    }
+    placement_free(&placement);
+    free(usable.cpus);
+    return cpus;
+}
+
+void spec_move_among(struct spec *spec, struct peer_cpus cpus)
+{
+    if (cpus.count < 2)
+        return;
+    char *list = format_id_list(&(struct id_list){cpus.ids, cpus.count});
+    fields_set_text(spec->params, "cpus", list);
+    free(list);
+    spec->moves_threads = true;
 }
 
 int usable_sweep_limit(const struct topology *topology, const struct run_options *options,
