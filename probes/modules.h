@@ -9,6 +9,7 @@
     MODULE(survey)                                                                                 \
     MODULE(mem)                                                                                    \
     MODULE(lock)                                                                                   \
+    MODULE(os)                                                                                     \
     MODULE(io)                                                                                     \
     MODULE(groupby)                                                                                \
     MODULE(join)                                                                                   \

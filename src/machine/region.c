@@ -117,6 +117,8 @@ static int map_ordinary(struct region *region, size_t bytes, size_t alignment, s
     if (mprotect(region->base, bytes, PROT_READ | PROT_WRITE) < 0)
         return error_errno(err, ERR_MACHINE, "cannot map %s", format_size((double)bytes).s);
     madvise(region->base, bytes, region->pages == PAGES_THP ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    /* A fork would copy its page tables, and leave each page to fault again when it is written. */
+    madvise(region->base, bytes, MADV_DONTFORK);
     return 0;
 }
 

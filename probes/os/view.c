@@ -1,0 +1,90 @@
+/* The text view of mb os: a row for each test, then what explains the figures. */
+#include "probes/os/view.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+static const struct {
+    const char *test, *label;
+} labels[] = {
+    {"syscall", "system call"},
+    {"switch", "pipe round trip, 1 CPU"},
+    {"wakeup", "pipe round trip, 2 CPUs"},
+    {"thread", "starting a thread"},
+    {"fork", "starting a process"},
+    {"tcp", "TCP round trip, 1 CPU"},
+    {"gettime", "reading the clock"},
+    {"timer", "a timer's lateness"},
+    {"jitter", "jitter: a gap"},
+};
+
+static struct label label_of(const struct result *result)
+{
+    const char *test = fields_text(result->params, "test", result->name);
+    double page_bytes = fields_real(result->params, "page_bytes", 0);
+    if (!strcmp(test, "fault"))
+        return label_printf("page fault, %s", page_bytes > 0 ? format_size(page_bytes).s : "huge");
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (!strcmp(test, labels[i].test))
+            return label_printf("%s", labels[i].label);
+    return label_printf("%s", test);
+}
+
+static void add_row(struct table *table, const struct result *result)
+{
+    static const char *const percentiles[] = {"latency_p50_ns", "latency_p99_ns", "latency_p999_ns",
+                                              "latency_max_ns"};
+    const struct number *mean = numbers_find(&result->metrics, "latency_ns");
+    table_cells(table, label_of(result).s, terminal_value(mean).s, terminal_spread(mean).s, NULL);
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
+        const struct number *number = numbers_find(&result->metrics, percentiles[i]);
+        table_cell(table, "%s", number_available(number) ? terminal_value(number).s : "");
+    }
+}
+
+static void print_notes(const struct terminal *terminal, const struct result *result)
+{
+    const struct number *lost = numbers_find(&result->metrics, "lost_share");
+    const char *explanation = fields_text(result->extra, "explanation", NULL);
+    if (explanation)
+        terminal_hanging(terminal, "• %s", explanation);
+    if (number_available(lost))
+        terminal_hanging(terminal,
+                         "• A spinning thread loses %s of its time, in %s gaps a second, to "
+                         "interrupts, other work and any hypervisor.",
+                         terminal_value(lost).s,
+                         format_count(numbers_value(&result->metrics, "gaps_per_s")).s);
+}
+
+size_t text_view_os(const struct terminal *terminal, struct result_run run)
+{
+    const struct result *measured = NULL;
+    size_t rows = 0;
+    struct table table = {"lrlrrrr"};
+    for (size_t i = 0; i < run.count; i++) {
+        if (json_object_get(run.results[i]->extra, "skipped"))
+            continue;
+        if (!rows++)
+            table_cells(&table, "", "MEAN", "", "MEDIAN", "99%", "99.9%", "MAX", NULL);
+        add_row(&table, measured = run.results[i]);
+    }
+    if (measured) {
+        terminal_heading(terminal, "The operating system · Linux %s · CPU %s",
+                         fields_text(run.document->machine, "kernel", "?"),
+                         fields_text(measured->params, "cpus", "?"));
+        table_print(terminal, &table);
+        fputc('\n', terminal->out);
+    }
+    if (measured && run.count == 1)
+        terminal_counters(terminal, &measured->counters);
+    for (size_t i = 0; i < run.count; i++)
+        print_notes(terminal, run.results[i]);
+    for (size_t i = 0; i < run.count; i++) {
+        const struct result *result = run.results[i];
+        if (json_object_get(result->extra, "skipped"))
+            terminal_hanging(terminal, "Skipped %s: %s", result->name,
+                             fields_text(result->extra, "skipped", ""));
+    }
+    return run.count;
+}

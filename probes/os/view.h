@@ -1,0 +1,9 @@
+/* The view of mb os. */
+#ifndef MB_PROBES_OS_VIEW_H
+#define MB_PROBES_OS_VIEW_H
+
+#include "report/views.h"
+
+size_t text_view_os(const struct terminal *terminal, struct result_run run);
+
+#endif
