@@ -15,7 +15,7 @@
 
 #define FORMATS_READ                                                                               \
     "mb reads its own results, Google Benchmark's JSON and table, the text of go test -bench, "    \
-    "cargo bench and Criterion, and the JSON of hyperfine, JMH and pytest-benchmark"
+    "cargo bench and Criterion, and the JSON of hyperfine, JMH, pytest-benchmark and fio"
 /* How far into a JSON value its marks are looked for. pytest-benchmark's come after the flags of
  * the CPU, and Google Benchmark's after the user's own context. */
 #define MARK_BYTES (64 * KIB)
@@ -24,8 +24,9 @@
 static const struct import_format own_format = {"", "mb", {"\"schema\"", "\"mb/"}};
 
 static const struct import_format *const formats[] = {
-    &own_format,       &pytest_format,         &google_json_format, &jmh_format,
-    &hyperfine_format, &google_console_format, &go_format,          &cargo_format,
+    &own_format,   &fio_format,       &pytest_format,         &google_json_format,
+    &jmh_format,   &hyperfine_format, &google_console_format, &go_format,
+    &cargo_format,
 };
 
 /* Output of these tools that has no samples or too few digits. Under --exec it must not pass for

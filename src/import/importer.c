@@ -14,6 +14,7 @@
 #include "import/benchmarks.h"
 #include "result/imported.h"
 
+#define END_OF_YEAR_9999 253402300799.0
 #define SCOPE_KEY "package"
 /* A time is too coarse if its last digit is worth more than this share of it. */
 #define COARSEST_STEP 0.02
@@ -176,9 +177,16 @@ void importer_date(struct document *document, const char *date)
     if (!at || !*at || !(at = strptime(at + 1, "%H:%M:%S", &time)))
         return;
     long offset = strptime(at + strspn(at, ".0123456789"), "%z", &time) ? time.tm_gmtoff : 0;
-    time_t seconds = timegm(&time) - offset;
+    importer_date_unix(document, (double)(timegm(&time) - offset));
+}
+
+void importer_date_unix(struct document *document, double seconds)
+{
+    struct tm time;
     char text[32];
-    if (gmtime_r(&seconds, &time) && strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &time)) {
+    if (seconds >= 0 && seconds <= END_OF_YEAR_9999 &&
+        gmtime_r(&(time_t){(time_t)seconds}, &time) &&
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &time)) {
         free(document->started);
         document->started = alloc_string(text);
     }

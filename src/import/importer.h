@@ -22,7 +22,7 @@ struct import_format {
 };
 
 extern const struct import_format google_json_format, google_console_format, go_format,
-    hyperfine_format, jmh_format, pytest_format, cargo_format;
+    hyperfine_format, jmh_format, pytest_format, cargo_format, fio_format;
 
 struct importer {
     struct document *document;
@@ -63,6 +63,7 @@ void importer_name_params(struct result *result, const char *name, char separato
 /* Each keeps what was known if the text is NULL or makes no sense. A date is in ISO 8601. */
 void importer_machine(struct importer *importer, const char *hostname, const char *cpu_model);
 void importer_date(struct document *document, const char *date);
+void importer_date_unix(struct document *document, double seconds);
 /* Works out each value and interval, and settles the names. */
 void importer_finish(struct importer *importer);
 

@@ -2,6 +2,7 @@
 
 #include "module/module.h"
 #include "report/stacks/exports.h"
+#include "result/imported.h"
 #include "result/json.h"
 
 const char *const format_names[] = {
@@ -12,7 +13,7 @@ static int report_micbench(FILE *out, const struct document *document, struct er
 {
     for (size_t i = 0; i < document->result_count; i++) {
         const struct module *module = module_named(document->results[i]->probe);
-        if (!module || !module->micbench)
+        if (!module || !module->micbench || result_imported_from(document->results[i]))
             return error_set(err, ERR_INPUT,
                              "micbench has no format for %s; use --format text or json",
                              document->results[i]->name);

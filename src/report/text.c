@@ -40,7 +40,9 @@ static void print_results(const struct terminal *terminal, const struct document
             fputc('\n', terminal->out);
         const struct module *module = module_named(document->results[first]->probe);
         struct result_run run = {document, document->results + first, end - first};
-        size_t shown = module && module->text ? module->text(terminal, run) : 0;
+        /* Another tool's result lacks the parameters that a module's view describes. */
+        bool has_view = module && module->text && !result_imported_from(run.results[0]);
+        size_t shown = has_view ? module->text(terminal, run) : 0;
         if (!shown)
             text_view_general(terminal, document->results[first]);
         first += shown ? shown : 1;
