@@ -10,7 +10,6 @@
 #include "cmd/cli/output.h"
 #include "harness/spec.h"
 #include "process/rounds.h"
-#include "result/expectation.h"
 
 #define MOST_ROUNDS 100000
 #define MOST_SECONDS 1e7
@@ -98,21 +97,6 @@ static void list_benchmarks(const struct suite *suite)
     }
 }
 
-static int report_expectations(const struct document *document)
-{
-    struct expectation_outcomes outcomes = {0};
-    expectations_check_stored(document, &outcomes);
-    for (size_t i = 0; i < outcomes.count; i++) {
-        char *text = expectation_describe(&outcomes.items[i]);
-        if (!outcomes.items[i].met)
-            cli_note("%s: %s", outcomes.items[i].name, text);
-        free(text);
-    }
-    size_t failures = expectation_failure_count(&outcomes);
-    expectation_outcomes_free(&outcomes);
-    return failures ? ERR_CHECK : 0;
-}
-
 static bool has_figures(const struct document *document)
 {
     for (size_t i = 0; i < document->result_count; i++)
@@ -142,7 +126,7 @@ static int run_and_emit(struct settings *settings, const struct suite *suite)
     int code = 0;
     if (document->result_count > 0 || interrupted())
         code = output_emit(&output, document, stdout);
-    int expectations = report_expectations(document);
+    int expectations = expect_report(document);
     document_free(document);
     return status < 0 ? cli_fail(&err) : code ? code : expectations;
 }

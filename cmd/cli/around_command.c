@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "cmd/cli/expect.h"
 #include "machine/describe.h"
 
 bool name_one_file(const char *a, const char *b)
@@ -32,7 +33,7 @@ void refuse_saving_over(const char *path, char *const command[])
 int emit_after_command(const struct output_options *output, struct document *document, bool printed)
 {
     struct error err;
-    int code = 0;
+    int code = expect_store(output, document);
     /* Describing the machine takes longer than many commands, and the text does not show it. */
     if ((output->path || output->format != FORMAT_TEXT) &&
         machine_describe_into(document, &err) < 0)
@@ -47,5 +48,6 @@ int emit_after_command(const struct output_options *output, struct document *doc
                                                       : stderr);
     if (nowhere)
         fclose(nowhere);
-    return emitted > ERR_CHECK ? emitted : code;
+    int unmet = expect_report(document);
+    return emitted > ERR_CHECK ? emitted : code ? code : unmet;
 }

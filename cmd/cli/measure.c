@@ -8,6 +8,7 @@
 #include "base/file_guard.h"
 #include "base/process.h"
 #include "cmd/cli/cli.h"
+#include "cmd/cli/expect.h"
 #include "counters/simulator.h"
 #include "machine/describe.h"
 #include "monitor/timeline.h"
@@ -95,11 +96,14 @@ static int run_and_emit(const struct measure_options *options, struct measure_pl
         cli_fail(&keep_error);
         output.path = NULL;
     }
-    int code = 0;
+    output_progress(NULL, 0);
+    int code = 0, unmatched = expect_store(&output, document);
     if (document->result_count || document->interrupted)
         code = output_emit(&output, document, stdout);
-    output_progress(NULL, 0);
-    return status < 0 && !interrupted() ? cli_fail(&err) : code;
+    int unmet = expect_report(document);
+    if (status < 0 && !interrupted())
+        return cli_fail(&err);
+    return code ? code : unmatched ? unmatched : unmet;
 }
 
 /* Set while measure_within runs a command. */

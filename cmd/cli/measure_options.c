@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cmd/cli/cli.h"
+#include "cmd/cli/expect.h"
 #include "cmd/cli/measure.h"
 
 #define DEFAULT_MONITOR_S 0.1
@@ -48,7 +49,7 @@ static error_t parse_meter(int key, char *arg, struct argp_state *state)
     struct measure_options *options = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &options->output;
+        state->child_inputs[0] = state->child_inputs[1] = &options->output;
         options->run.seed = DEFAULT_SEED;
         break;
     case KEY_REPEAT:
@@ -71,6 +72,7 @@ static error_t parse_meter(int key, char *arg, struct argp_state *state)
             (options->counters == COUNTERS_OFF || options->counters == COUNTERS_SIMULATED))
             cli_refuse("--events and --counters %s contradict each other; choose one",
                        counter_policy_names[options->counters]);
+        expect_refuse_unknown(&options->output, options->events);
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -78,7 +80,8 @@ static error_t parse_meter(int key, char *arg, struct argp_state *state)
     return 0;
 }
 
-static const struct argp_child meter_children[] = {{&output_argp, 0, "Output:", 30}, {0}};
+static const struct argp_child meter_children[] = {
+    {&output_argp, 0, "Output:", 30}, {&expect_argp}, {0}};
 const struct argp meter_argp = {meter_table, parse_meter, .children = meter_children};
 
 static const struct argp_option measure_table[] = {

@@ -202,5 +202,6 @@ void output_options_free(struct output_options *options)
 {
     free(options->path);
     json_decref(options->tags);
+    free(options->expectations);
     *options = (struct output_options){0};
 }

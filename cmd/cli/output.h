@@ -19,6 +19,8 @@ struct output_options {
     bool perfmonger;           /* --format perfmonger, which has a text and a JSON form */
     char *path;                /* with %h and %t filled in */
     json_t *tags;
+    char **expectations; /* the values of --expect, for a command that has expect_argp */
+    size_t expectation_count;
     bool quiet, verbose;
 };
 

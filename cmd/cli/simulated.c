@@ -27,6 +27,7 @@ bool simulated_take_over(struct measure_options *options)
     options->output.path = alloc_printf(RESULT_FILE, folder);
     options->output.format = FORMAT_JSON;
     options->output.quiet = true;
+    options->output.expectation_count = 0;
     options->run.repeat = 1;
     options->monitor_s = 0;
     return true;

@@ -2,6 +2,7 @@
 #include "base/interrupt.h"
 #include "base/process.h"
 #include "cmd/cli/around_command.h"
+#include "cmd/cli/expect.h"
 #include "cmd/cli/target_options.h"
 #include "probes/why/why.h"
 #include "profile/profiler.h"
@@ -57,7 +58,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->target;
-        state->child_inputs[1] = &options->output;
+        state->child_inputs[1] = state->child_inputs[2] = &options->output;
         return 0;
     case KEY_TRY:
         options->try = true;
@@ -83,6 +84,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp_child children[] = {
     {&target_argp, 0, "Targets, which are watched without being stopped or changed:", 10},
     {&output_argp, 0, "Output:", 20},
+    {&expect_argp},
     {0}};
 static const struct argp why_argp = {
     option_table, parse_option, "[--] COMMAND [ARGUMENT...]\n[-t SECONDS] TARGET",
@@ -129,6 +131,7 @@ static int run(int argc, char **argv)
     int code;
     cli_parse(&command_why, ARGP_IN_ORDER, argc, argv, &options);
     refuse_contradictions(&options);
+    expect_refuse_unknown(&options.output, NULL);
     options.target.children = options.target.pids.count;
     if (target_is_chosen(&options.target))
         options.request.target = &target;

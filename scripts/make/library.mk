@@ -8,7 +8,7 @@ PUBLIC_LIBRARIES := $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libmb.so $(BUILD)/lib/li
 pic_objects = $(patsubst $(BUILD)/obj/%,$(BUILD)/obj/pic/%,$(call objects,$(1)))
 REGION_OBJECT := $(call pic_objects,src/lib/region.c)
 RUNNER_OBJECTS := $(call pic_objects,$(sort $(wildcard cmd/lib/*.c probes/bench/*.c \
-	$(patsubst %,cmd/cli/%.c,cli measure measure_options output parse simulated) \
+	$(patsubst %,cmd/cli/%.c,cli expect measure measure_options output parse simulated) \
 	$(patsubst %,src/%/*.[cS],base counters harness machine module monitor result report report/monitor) \
 	$(patsubst %,src/report/%.c,compare/junit compare/trackers stacks/collapsed stacks/pprof) src/compare/gated.c)))
 

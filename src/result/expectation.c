@@ -2,6 +2,7 @@
 #include "result/expectation.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,7 +39,13 @@ int expectation_parse(const char *text, struct expectation *expectation, struct 
     *expectation = (struct expectation){.below = *sign == '<', .or_equal = *sign && sign[1] == '='};
     char *limit = text_trim(sign + (*sign != '\0') + expectation->or_equal);
     *sign = '\0';
-    char *figure = text_trim(copy);
+    char *figure = text_trim(copy), *only = strstr(limit, " in ");
+    if (only) {
+        *only = '\0';
+        snprintf(expectation->only, sizeof expectation->only, "%s",
+                 text_trim(only + strlen(" in ")));
+        limit = text_trim(limit);
+    }
 
     int status = -1;
     if (!*figure || !*limit || strlen(figure) >= sizeof expectation->figure || strchr(figure, ' '))
@@ -74,13 +81,21 @@ const struct number *result_number(const struct result *result, const char *name
     return metric ? metric : numbers_find(&result->counters, name);
 }
 
+static bool is_meant(const struct expectation *expectation, const struct result *result)
+{
+    const char *only = expectation->only;
+    return !*only || strcmp(result->name, only) == 0 || fields_have(result->params, "job", only) ||
+           fields_have(result->params, "test", only);
+}
+
 static struct expectation_outcome outcome_of(const struct expectation *expectation,
                                              const char *text, const struct result *result)
 {
     struct expectation_outcome outcome = {result->name, text,
                                           result_number(result, expectation->figure)};
     outcome.failed_check = !result_ok(result);
-    outcome.applies = outcome.number || (outcome.failed_check && result->metrics.count == 0);
+    outcome.applies = is_meant(expectation, result) &&
+                      (outcome.number || (outcome.failed_check && result->metrics.count == 0));
     if (number_available(outcome.number) && !outcome.failed_check) {
         double value = outcome.number->value;
         outcome.met = value == expectation->limit
@@ -96,13 +111,20 @@ static int parse_for(const char *text, const struct document *document,
     if (expectation_parse(text, expectation, err) < 0)
         return -1;
     struct suggestion suggestion = {.typed = expectation->figure};
+    bool is_any_meant = !*expectation->only;
     for (size_t i = 0; i < document->result_count; i++) {
         const struct result *result = document->results[i];
         if (outcome_of(expectation, text, result).applies)
             return 0;
+        if (!is_meant(expectation, result))
+            continue;
+        is_any_meant = true;
         for (size_t m = 0; m < result->metrics.count; m++)
             suggestion_offer(&suggestion, result->metrics.items[m]->name);
     }
+    if (!is_any_meant)
+        return error_set(err, ERR_INPUT, "--expect '%s': no result, job or test is named %s", text,
+                         expectation->only);
     return error_set(err, ERR_INPUT, "--expect '%s': no result has a metric or counter %s; %s%s",
                      text, expectation->figure,
                      suggestion.best ? "the nearest is " : "--json shows their names",

@@ -6,11 +6,13 @@
 
 struct expectation {
     char figure[128];
+    char only[128]; /* a result's name, or its job or test; empty for all results */
     bool below, or_equal;
     double limit;
 };
 
-/* NAME, one of < <= > >=, and a number, which may carry a unit that suits the name. */
+/* NAME, one of < <= > >=, and a number, which may carry a unit that suits the name. After it may
+ * come " in " and the one result that is meant. */
 int expectation_parse(const char *text, struct expectation *expectation, struct error *err);
 
 /* The least change that matters: 5% or 0.05. */
