@@ -5,8 +5,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/units.h"
 #include "report/dashboard/dashboard.h"
 
@@ -39,6 +41,7 @@ struct http_server {
     struct MHD_Daemon *daemon;
     const struct listener *listener;
     struct window *window;
+    struct dashboard dashboard;
     /* Each page is drawn at most once a sample, however many ask for it. */
     struct cached_page {
         struct MHD_Response *response;
@@ -75,8 +78,9 @@ static enum MHD_Result say(struct MHD_Connection *connection, unsigned status, c
 static struct MHD_Response *current_page(struct http_server *server, size_t route)
 {
     struct cached_page *page = &server->pages[route];
-    const struct history *history = window_view(server->window);
-    if (page->response && page->elapsed_ns == history->total.elapsed_ns)
+    const struct history *history = server->dashboard.history;
+    /* Before the first sample, the page counts down to it. */
+    if (page->response && history->count > 0 && page->elapsed_ns == history->total.elapsed_ns)
         return page->response;
 
     char *text;
@@ -84,9 +88,7 @@ static struct MHD_Response *current_page(struct http_server *server, size_t rout
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return NULL;
-    double interval_s = server->listener->options->common.sampling.interval_s;
-    routes[route].write(out, &(struct dashboard){server->listener->hostname, interval_s,
-                                                 interval_s * WINDOW_INTERVALS, history});
+    routes[route].write(out, &server->dashboard);
     fclose(out);
     if (page->response)
         MHD_destroy_response(page->response);
@@ -94,6 +96,42 @@ static struct MHD_Response *current_page(struct http_server *server, size_t rout
         MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE), routes[route].type);
     page->elapsed_ns = history->total.elapsed_ns;
     return page->response;
+}
+
+/* 0 if the query lacks it. */
+static uint64_t query_number(struct MHD_Connection *connection, const char *name)
+{
+    const char *text = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+/* The page's own traffic shows in its charts, so it is kept small. */
+static struct MHD_Response *compressed(const char *text)
+{
+    uLongf size = compressBound(strlen(text));
+    Bytef *packed = alloc_zeroed(size, 1);
+    struct MHD_Response *response =
+        compress2(packed, &size, (const Bytef *)text, strlen(text), Z_BEST_SPEED) == Z_OK
+            ? MHD_create_response_from_buffer(size, packed, MHD_RESPMEM_MUST_COPY)
+            : NULL;
+    free(packed);
+    if (response)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "deflate");
+    return response;
+}
+
+static enum MHD_Result send_update(struct http_server *server, struct MHD_Connection *connection)
+{
+    char *text = dashboard_update(&server->dashboard, query_number(connection, "after"),
+                                  query_number(connection, "frame"));
+    struct MHD_Response *response =
+        text ? with_headers(compressed(text), "application/json") : NULL;
+    free(text);
+    if (!response)
+        return MHD_NO;
+    enum MHD_Result result = MHD_queue_response(connection, MHD_HTTP_OK, response);
+    MHD_destroy_response(response);
+    return result;
 }
 
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
@@ -118,6 +156,9 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     if (*upload_size > 0)
         return MHD_NO;
 
+    server->dashboard.history = window_view(server->window);
+    if (strcmp(path, "/dashboard/update") == 0)
+        return send_update(server, connection);
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
         if (strcmp(path, routes[i].path) == 0) {
             struct MHD_Response *page = current_page(server, i);
@@ -136,6 +177,9 @@ int http_start(const struct listener *listener, struct window *window, struct ht
     struct http_server *server = alloc_zeroed(1, sizeof *server);
     server->listener = listener;
     server->window = window;
+    const struct sampling *sampling = &listener->options->common.sampling;
+    server->dashboard = (struct dashboard){listener->hostname, sampling, clock_ns(),
+                                           sampling->interval_s * WINDOW_INTERVALS};
 
     /* Its thread inherits the mask, so an interrupt always wakes the sampling thread. */
     sigset_t all, usual;

@@ -99,7 +99,8 @@ const struct figure_set figures_net = {
 static void compute_memory(struct figure_scope scope, double values[FIGURE_LIMIT])
 {
     struct memory_levels levels = rates_memory(scope.usage);
-    const double figures[FIGURE_LIMIT] = {levels.used, levels.cached, levels.dirty, levels.total};
+    const double figures[FIGURE_LIMIT] = {levels.used, levels.cached, levels.dirty, levels.total,
+                                          levels.available};
     memcpy(values, figures, sizeof figures);
 }
 
@@ -109,7 +110,8 @@ const struct figure_set figures_memory = {
     {{FIGURE("used_bytes", "bytes")},
      {FIGURE("cached_bytes", "bytes")},
      {FIGURE("dirty_bytes", "bytes")},
-     {FIGURE("total_bytes", "bytes")}},
+     {FIGURE("total_bytes", "bytes")},
+     {FIGURE("available_bytes", "bytes")}},
     compute_memory,
 };
 

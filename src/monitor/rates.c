@@ -170,6 +170,7 @@ struct memory_levels rates_memory(const struct usage *usage)
             round(used < 0 ? 0 : used) * KIB, /* a container may mix its figures with the host's */
         .cached = round(cached) * KIB,
         .dirty = round(device_rate(memory, MEMORY_DIRTY)) * KIB,
+        .available = round(device_rate(memory, MEMORY_AVAILABLE)) * KIB,
     };
 }
 

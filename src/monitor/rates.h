@@ -53,6 +53,7 @@ double rates_net_total(const struct usage *usage, int field, enum net_traffic tr
 /* In bytes. */
 struct memory_levels {
     double total, used, cached, dirty; /* used is what is neither free nor cache */
+    double available; /* the kernel's estimate of what programs can get without swapping */
 };
 struct memory_levels rates_memory(const struct usage *usage);
 

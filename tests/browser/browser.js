@@ -36,3 +36,16 @@ export async function openPage(browser, url, options = {}) {
   await page.goto(url);
   return { page, problems, requests };
 }
+
+// Runs named cases in order, and says how each went. A failure does not keep the rest from running.
+export async function runCases(cases) {
+  for (const [name, run] of Object.entries(cases)) {
+    try {
+      await run();
+      console.log(`ok: ${name}`);
+    } catch (error) {
+      console.log(`FAILED: ${name}\n${error.stack}`);
+      process.exitCode = 1;
+    }
+  }
+}

@@ -1,4 +1,5 @@
-// dashboard.js URL: the live dashboard follows a load, pauses, and asks nobody else for anything.
+// dashboard.js URL: the live dashboard follows a load, pauses, makes little traffic of its own, and
+// asks nobody else for anything.
 import assert from 'node:assert/strict';
 import { Worker } from 'node:worker_threads';
 import { openPage, withBrowser } from './browser.js';
@@ -29,6 +30,16 @@ await withBrowser(async (browser) => {
   } finally {
     await load.terminate();
   }
+
+  // An update holds the new samples alone. Now and then an axis changes, and it holds the frame too.
+  const sizes = [];
+  while (sizes.length < 7) {
+    const request = await page.waitForEvent('requestfinished');
+    const samples = (await (await request.response()).json()).samples.length;
+    sizes.push((await request.sizes()).responseBodySize / Math.max(samples, 1));
+  }
+  const cpus = await page.locator('#cores li').count();
+  assert.ok(sizes.sort((a, b) => a - b)[1] < 1000 + 12 * cpus, `bytes a sample: ${sizes}`);
 
   await page.click('#pause');
   assert.equal(await page.textContent('#state'), 'paused');

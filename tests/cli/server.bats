@@ -114,3 +114,9 @@ has_samples() {
     serve "$MB" server -i 0.1
     in_browser dashboard "$URL"
 }
+
+@test "in a browser, on an invented machine, past values can be read and old ones never pass for live" {
+    need_browser
+    need_mount_namespace
+    in_browser dashboard_cases
+}
