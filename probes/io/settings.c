@@ -5,9 +5,9 @@
 
 #define TIMED_REPLAY_DEPTH 32
 
-const char *const io_pattern_names[] = {"seq",      "rand",     "shuffle", "zipf",
-                                        "seekdist", "seekincr", "replay",  NULL};
-const char *const io_sync_names[] = {"none", "fsync", "fdatasync", "dsync", NULL};
+const char *const io_pattern_names[] = {"seq",      "rand",   "shuffle", "zipf",  "seekdist",
+                                        "seekincr", "replay", "pareto",  "zoned", NULL};
+const char *const io_sync_names[] = {"none", "fsync", "fdatasync", "dsync", "sync", NULL};
 const char *const io_sweep_names[] = {"none", "depth", "blocksize", "all", NULL};
 
 struct rule {

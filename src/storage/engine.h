@@ -22,7 +22,8 @@ enum io_sync {
     IO_SYNC_NONE,
     IO_SYNC_FSYNC,
     IO_SYNC_FDATASYNC,
-    IO_SYNC_DSYNC,
+    IO_SYNC_DSYNC, /* as with O_DSYNC */
+    IO_SYNC_SYNC,  /* as with O_SYNC */
 };
 
 struct engine_settings {
