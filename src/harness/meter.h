@@ -13,6 +13,9 @@ struct assignment {
     uint64_t count;       /* for each thread, or for all together when sliced; 0: no limit */
     unsigned pass;        /* of the counters */
     unsigned slices;      /* 0 unless sliced */
+    bool warms_up;
+    uint64_t start_ns;             /* no thread begins before this time */
+    const struct assignment *then; /* what the threads go on to without being asked, or NULL */
 };
 
 /* The tally so far, at the end of a slice. */

@@ -83,7 +83,11 @@ void noise_warn(const struct noise *noise, const struct job *job, const struct p
                     format_ns((double)noise->elapsed_ns).s);
     for (unsigned i = 0; i < job->worker_count; i++)
         warn_of_thread(noise, &job->workers[i], placement->shares_cpus);
-    if (placement->shares_cores && !job->spec->placed_by_plan)
+    if (placement->shares_cores && placement->has_company)
+        result_warn(result, "shared_cores",
+                    "some threads of the jobs that ran together share a %s, and slow each other",
+                    placement->shares_cpus ? "CPU" : "core");
+    else if (placement->shares_cores && !job->spec->placed_by_plan)
         result_warn(result, "shared_cores",
                     "some of the %u threads share a %s, and slow each other", job->worker_count,
                     placement->shares_cpus ? "CPU" : "core");

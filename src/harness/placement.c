@@ -108,8 +108,8 @@ static void place_thread(struct planner *s, unsigned thread)
              s->on_core[cpus[at].core] < s->on_core[cpus[best].core]))
             best = at;
     }
-    s->placement->shares_cpus |= s->on_cpu[best]++ > 0;
-    s->placement->shares_cores |= s->on_core[cpus[best].core]++ > 0;
+    s->on_cpu[best]++;
+    s->on_core[cpus[best].core]++;
     s->placement->bindings[thread].cpu = cpus[best].id;
 }
 
@@ -154,39 +154,78 @@ static int offer_for_the_rest(struct planner *s, const char *cpus, struct error 
         return result < 0 ? error_prefix(err, "--cpus") : 0;
     }
     offer_allowed(s, -1);
-    /* CPU 0 takes most interrupts, so a lone thread goes to the next core. */
+    /* CPU 0 takes most interrupts, so for a lone thread its core comes last. */
     const struct cpu_place *first = &s->topology->cpus[0];
-    for (size_t i = 0; s->placement->count == 1 && first->allowed && i < s->candidates.count; i++)
-        if (s->topology->cpus[s->candidates.ids[i]].core != first->core) {
-            s->candidates.ids[0] = s->candidates.ids[i];
-            break;
-        }
+    unsigned *ids = s->candidates.ids;
+    size_t count = s->candidates.count, other = 0;
+    while (other < count && s->topology->cpus[ids[other]].core == first->core)
+        other++;
+    for (; s->placement->count == 1 && first->allowed && other && other < count; other--) {
+        unsigned last = ids[0];
+        memmove(ids, ids + 1, (count - 1) * sizeof *ids);
+        ids[count - 1] = last;
+    }
     return 0;
+}
+
+static int place_team(struct planner *s, const struct placement_request *request, struct error *err)
+{
+    const struct run_options *options = request->options;
+    s->placement = request->placement;
+    if ((options->affinity && place_named(s, options->affinity, err) < 0) ||
+        offer_for_the_rest(s, options->cpus, err) < 0)
+        return -1;
+    for (unsigned i = 0; i < request->threads; i++)
+        if (s->placement->bindings[i].cpu == UNPLACED)
+            place_thread(s, i);
+    return 0;
+}
+
+static void note_sharing(const struct planner *s, struct placement *placement)
+{
+    for (unsigned i = 0; i < placement->count; i++) {
+        const struct cpu_place *cpu = topology_cpu(s->topology, placement->bindings[i].cpu);
+        placement->bindings[i].threads_on_cpu = s->on_cpu[cpu - s->topology->cpus];
+        placement->shares_cpus |= placement->bindings[i].threads_on_cpu > 1;
+        placement->shares_cores |= s->on_core[cpu->core] > 1;
+    }
+}
+
+int placement_plan_together(const struct topology *topology,
+                            const struct placement_request *requests, size_t count,
+                            struct error *err)
+{
+    const struct placement_request *const end = requests + count;
+    for (const struct placement_request *r = requests; r < end; r++) {
+        *r->placement = (struct placement){alloc_zeroed(r->threads, sizeof(struct cpu_binding)),
+                                           r->threads, .has_company = count > 1};
+        for (unsigned i = 0; i < r->threads; i++)
+            r->placement->bindings[i].cpu = UNPLACED;
+    }
+    struct planner s = {topology, NULL, alloc_zeroed(topology->cpu_count, sizeof *s.on_cpu),
+                        alloc_zeroed(topology->cpu_count, sizeof *s.on_core)};
+    int result = 0;
+    /* Teams that are held to some CPUs go first, so that the others can avoid those. */
+    for (const struct placement_request *r = requests; !result && r < end; r++)
+        result = r->options->cpus ? place_team(&s, r, err) : 0;
+    for (const struct placement_request *r = requests; !result && r < end; r++)
+        result = r->options->cpus ? 0 : place_team(&s, r, err);
+    for (const struct placement_request *r = requests; r < end; r++)
+        if (result < 0)
+            placement_free(r->placement);
+        else
+            note_sharing(&s, r->placement);
+    free(s.on_cpu);
+    free(s.on_core);
+    free(s.candidates.ids);
+    return result;
 }
 
 int placement_plan(const struct topology *topology, const struct run_options *options,
                    unsigned threads, struct placement *placement, struct error *err)
 {
-    *placement = (struct placement){alloc_zeroed(threads, sizeof *placement->bindings), threads};
-    for (unsigned i = 0; i < threads; i++)
-        placement->bindings[i].cpu = UNPLACED;
-    struct planner s = {topology, placement, alloc_zeroed(topology->cpu_count, sizeof *s.on_cpu),
-                        alloc_zeroed(topology->cpu_count, sizeof *s.on_core)};
-    int result = options->affinity ? place_named(&s, options->affinity, err) : 0;
-    if (!result)
-        result = offer_for_the_rest(&s, options->cpus, err);
-    for (unsigned i = 0; !result && i < threads; i++)
-        if (placement->bindings[i].cpu == UNPLACED)
-            place_thread(&s, i);
-    for (unsigned i = 0; !result && i < threads; i++)
-        placement->bindings[i].threads_on_cpu =
-            s.on_cpu[topology_cpu(topology, placement->bindings[i].cpu) - topology->cpus];
-    free(s.on_cpu);
-    free(s.on_core);
-    free(s.candidates.ids);
-    if (result < 0)
-        placement_free(placement);
-    return result;
+    return placement_plan_together(
+        topology, &(struct placement_request){options, threads, placement}, 1, err);
 }
 
 void placement_free(struct placement *placement)

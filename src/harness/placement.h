@@ -18,12 +18,22 @@ struct placement {
     struct cpu_binding *bindings;
     unsigned count;
     bool shares_cores, shares_cpus;
+    bool has_company; /* other teams run beside it, and the sharing may be with them */
 };
 
 /* Threads get a core each before any gets a second hardware thread. Refuses CPUs and nodes that
  * do not exist or are not allowed. */
 int placement_plan(const struct topology *topology, const struct run_options *options,
                    unsigned threads, struct placement *placement, struct error *err);
+/* The same for teams that run at the same time, so that they keep off each other's CPUs. */
+struct placement_request {
+    const struct run_options *options;
+    unsigned threads;
+    struct placement *placement;
+};
+int placement_plan_together(const struct topology *topology,
+                            const struct placement_request *requests, size_t count,
+                            struct error *err);
 void placement_free(struct placement *placement);
 
 /* The threads that the options ask for: --threads, else as many as --affinity names, else the

@@ -77,17 +77,29 @@ static int run_setup(struct run *run, struct error *err)
     return 0;
 }
 
+/* Keeps the threads of these runs off each other's CPUs. */
+static int place(const struct bench *bench, struct run *runs, size_t count, struct error *err)
+{
+    struct placement_request *requests = alloc_zeroed(count, sizeof *requests);
+    int status = 0;
+    for (size_t i = 0; i < count && status == 0; i++) {
+        const struct spec *spec = runs[i].spec;
+        requests[i] =
+            (struct placement_request){&spec->options, spec_thread_count(spec), &runs[i].placement};
+        if (requests[i].threads <= spec->load_threads)
+            status = error_set(err, ERR_INPUT, "%s needs at least %u threads", spec->name,
+                               spec->load_threads + 1);
+    }
+    if (status == 0)
+        status = placement_plan_together(&bench->topology, requests, count, err);
+    free(requests);
+    return status < 0 ? -1 : topology_check_real(&bench->topology, err);
+}
+
 static int start(struct bench *bench, struct run *run, struct error *err)
 {
     const struct spec *spec = run->spec;
     struct job *job = &run->job;
-    unsigned threads = spec_thread_count(spec);
-    if (threads <= spec->load_threads)
-        return error_set(err, ERR_INPUT, "%s needs at least %u threads", spec->name,
-                         spec->load_threads + 1);
-    if (placement_plan(&bench->topology, &spec->options, threads, &run->placement, err) < 0 ||
-        topology_check_real(&bench->topology, err) < 0)
-        return -1;
     run->start_ns = clock_ns();
     job->spec = spec;
     job->config = spec->config;
@@ -111,13 +123,14 @@ static uint64_t whole_ns(double seconds)
     return (uint64_t)ceil(seconds * 1e9);
 }
 
-static struct assignment assignment_for(const struct run *run, unsigned counter_passes)
+static struct assignment assignment_for(const struct run *run, unsigned counter_passes,
+                                        bool warms_up)
 {
     const struct spec *spec = run->spec;
-    struct assignment assignment = {run->log.setup_count, run->log.phase_count,
-                                    .count = spec->count,
-                                    .pass = run->job.sample_index % counter_passes};
-    if (run->job.warming_up && spec->sampling != SAMPLE_PASS) {
+    struct assignment assignment = {
+        run->log.setup_count, run->log.phase_count, .count = spec->count,
+        .pass = run->job.sample_index % counter_passes, .warms_up = warms_up};
+    if (warms_up && spec->sampling != SAMPLE_PASS) {
         assignment.duration_ns = whole_ns(spec->warmup_s);
         assignment.count = 0;
     } else if (spec->sampling == SAMPLE_TIMED) {
@@ -134,7 +147,7 @@ static int warm_up(struct run *run, struct error *err)
     if (run->spec->warmup_s <= 0)
         return 0;
     run->job.warming_up = true;
-    struct assignment assignment = assignment_for(run, 1);
+    struct assignment assignment = assignment_for(run, 1, true);
     int status = team_run(run->team, &assignment, err);
     run->job.warming_up = false;
     return status;
@@ -160,7 +173,7 @@ static bool has_enough(const struct run *run)
 static int take_sample(struct bench *bench, struct run *run, struct error *err)
 {
     const struct spec *spec = run->spec;
-    struct assignment assignment = assignment_for(run, counter_plan_passes(bench->counters));
+    struct assignment assignment = assignment_for(run, counter_plan_passes(bench->counters), false);
     uint64_t start_ns = clock_ns();
     int status = team_run(run->team, &assignment, err);
     run->spent_s += (double)(clock_ns() - start_ns) / 1e9;
@@ -206,6 +219,43 @@ static int take_samples(struct bench *bench, struct run *runs, size_t count, str
     return 0;
 }
 
+/* The threads go from their delay to their warm-up and on to the sample by themselves, since each
+ * job has its own times for these. */
+static int take_samples_together(struct bench *bench, struct run *runs, size_t count,
+                                 struct error *err)
+{
+    if (interrupted())
+        return 0;
+    struct assignment(*steps)[2] = alloc_zeroed(count, sizeof *steps);
+    bool cut_short = false;
+    for (size_t i = 0; i < count; i++) {
+        team_link(runs[i].team, runs[(i + 1) % count].team);
+        cut_short |= runs[i].spec->ends_others;
+    }
+    uint64_t start_ns = clock_ns();
+    for (size_t i = 0; i < count; i++) {
+        steps[i][0] = assignment_for(&runs[i], 1, true);
+        steps[i][1] = assignment_for(&runs[i], counter_plan_passes(bench->counters), false);
+        steps[i][0].then = &steps[i][1];
+        struct assignment *first = &steps[i][runs[i].spec->warmup_s > 0 ? 0 : 1];
+        first->start_ns = start_ns + whole_ns(runs[i].spec->delay_s);
+        team_begin(runs[i].team, first);
+    }
+    int status = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct error later;
+        if (team_await(runs[i].team, status < 0 ? &later : err) < 0)
+            status = -1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        runs[i].finished = status == 0 && !interrupted();
+        if (did_work(&runs[i].job) || (runs[i].finished && !cut_short))
+            samples_add_slices(&runs[i].log);
+    }
+    free(steps);
+    return status;
+}
+
 /* `failure` is the error that ended the run, or NULL. */
 static int conclude(struct bench *bench, struct run *run, const struct noise *noise,
                     const struct error *failure, struct error *err)
@@ -243,20 +293,21 @@ static void release(struct run *run)
     placement_free(&run->placement);
 }
 
-int runner_run(struct bench *bench, struct spec *specs, size_t count, struct error *err)
+static int run_specs(struct bench *bench, struct spec *specs, size_t count, bool together,
+                     struct error *err)
 {
     struct run *runs = alloc_isolated(count, sizeof *runs);
-    int status = 0;
     for (size_t i = 0; i < count; i++) {
         runs[i].spec = &specs[i];
         specs[i].result = NULL;
-        if (status == 0 && !interrupted())
-            status = start(bench, &runs[i], err);
     }
+    int status = together ? place(bench, runs, count, err) : 0;
+    for (size_t i = 0; i < count && status == 0 && !interrupted(); i++)
+        status = !together && place(bench, &runs[i], 1, err) < 0 ? -1 : start(bench, &runs[i], err);
     struct noise noise;
     noise_begin(&noise);
     if (status == 0)
-        status = take_samples(bench, runs, count, err);
+        status = (together ? take_samples_together : take_samples)(bench, runs, count, err);
     noise_end(&noise);
     const struct error *failure = status < 0 ? err : NULL;
     for (size_t i = 0; i < count; i++) {
@@ -269,6 +320,16 @@ int runner_run(struct bench *bench, struct spec *specs, size_t count, struct err
     noise_free(&noise);
     free(runs);
     return status;
+}
+
+int runner_run(struct bench *bench, struct spec *specs, size_t count, struct error *err)
+{
+    return run_specs(bench, specs, count, false, err);
+}
+
+int runner_run_together(struct bench *bench, struct spec *specs, size_t count, struct error *err)
+{
+    return run_specs(bench, specs, count, true, err);
 }
 
 void bench_discard(struct bench *bench, struct spec *spec)

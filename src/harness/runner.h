@@ -39,6 +39,11 @@ static inline bool bench_repeats(const struct bench *bench)
  * and failed. */
 int runner_run(struct bench *bench, struct spec *specs, size_t count, struct error *err);
 
+/* As runner_run, but the specs run at the same time, each with its own warm-up and its own end, and
+ * on CPUs of its own while there are enough. They must be SAMPLE_SLICED. A failure in one stops
+ * all. A spec that was stopped before it did any measured work gets no result. */
+int runner_run_together(struct bench *bench, struct spec *specs, size_t count, struct error *err);
+
 /* Takes a spec's result back out of the document and frees it: for runs that only feed another. */
 void bench_discard(struct bench *bench, struct spec *spec);
 /* Appends a result that is worked out from others, such as a cache level from a sweep. */

@@ -59,6 +59,10 @@ struct spec {
     bool moves_threads;
     /* The work itself runs on other threads that share its CPUs, so being preempted is no noise. */
     bool shares_cpu_on_purpose;
+    /* Only for runner_run_together: how long it waits before its warm-up, and whether the other
+     * specs stop when it is done. */
+    double delay_s;
+    bool ends_others;
 
     struct result *result; /* set by the runner; NULL if an interrupt came before any sample */
 };

@@ -6,9 +6,12 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/arithmetic.h"
+
 #define STACK_BYTES (2 * MIB)
 /* Ends a worker's sleep or wait for I/O once the main thread has seen an interrupt. */
 #define WAKE_SIGNAL SIGURG
+#define DELAY_STEP_NS 20000000
 
 struct member {
     _Alignas(FALSE_SHARING_BYTES) struct meter meter;
@@ -24,8 +27,9 @@ struct team {
     const struct assignment *assignment; /* NULL tells the threads to end */
     sem_t done;
     atomic_uint working, measuring; /* threads not yet done; measured threads still in the phase */
-    atomic_bool failed;
-    struct error error; /* the first */
+    atomic_bool failed, cancelled;  /* the latter by another team of its ring */
+    struct team *next;              /* in that ring; NULL for a team that runs alone */
+    struct error error;             /* the first */
     _Alignas(FALSE_SHARING_BYTES) struct barrier between_phases;
     _Alignas(FALSE_SHARING_BYTES) struct barrier within_phase;
 };
@@ -35,11 +39,20 @@ bool worker_barrier(struct worker *w)
     return barrier_wait(&w->team->within_phase);
 }
 
+static void cancel_others(const struct team *team)
+{
+    for (struct team *other = team->next; other && other != team; other = other->next) {
+        atomic_store(&other->cancelled, true);
+        atomic_store(&other->job->stop, true);
+    }
+}
+
 static void fail(struct team *team, const struct error *err)
 {
     if (!atomic_exchange(&team->failed, true))
         team->error = *err;
     atomic_store(&team->job->stop, true);
+    cancel_others(team);
 }
 
 static void wait_for(sem_t *semaphore)
@@ -50,13 +63,16 @@ static void wait_for(sem_t *semaphore)
 
 static void report_done(struct team *team)
 {
-    if (atomic_fetch_sub(&team->working, 1) == 1)
-        sem_post(&team->done);
+    if (atomic_fetch_sub(&team->working, 1) > 1)
+        return;
+    if (team->job->spec->ends_others)
+        cancel_others(team);
+    sem_post(&team->done);
 }
 
 /* The first barrier gathers threads that slept; the second, met by all while awake, lets them go
  * together. Between the two nobody is in a phase, so its state can be set anew. */
-static void line_up(struct worker *w)
+static void line_up(struct worker *w, const struct assignment *assignment)
 {
     struct team *team = w->team;
     barrier_wait(&team->between_phases);
@@ -64,9 +80,19 @@ static void line_up(struct worker *w)
         barrier_mend(&team->within_phase);
         atomic_store(&w->job->first_start_ns, 0);
         atomic_store(&team->measuring, w->job->worker_count - w->job->spec->load_threads);
-        atomic_store(&w->job->stop, atomic_load(&team->failed));
+        w->job->warming_up = assignment->warms_up;
+        /* In this order, a cancellation that arrives meanwhile is not lost. */
+        atomic_store(&w->job->stop, false);
+        if (atomic_load(&team->failed) || atomic_load(&team->cancelled))
+            atomic_store(&w->job->stop, true);
     }
     barrier_wait(&team->between_phases);
+}
+
+static void await_start(const struct team *team, uint64_t start_ns)
+{
+    while (start_ns && clock_ns() < start_ns && !atomic_load(&team->cancelled) && !interrupted())
+        clock_sleep_until(smaller(start_ns, clock_ns() + DELAY_STEP_NS));
 }
 
 static void run_sample(struct worker *w, const struct assignment *assignment)
@@ -74,12 +100,13 @@ static void run_sample(struct worker *w, const struct assignment *assignment)
     struct team *team = w->team;
     const struct probe *probe = w->job->spec->probe;
     struct error err = {0};
+    await_start(team, assignment->start_ns);
     w->tally = (struct tally){0};
     w->elapsed_ns = 0;
     if (probe->reset && !probe->phases[assignment->first_phase].setup)
         probe->reset(w);
     for (unsigned phase = assignment->first_phase; phase < assignment->end_phase; phase++) {
-        line_up(w);
+        line_up(w, assignment);
         /* A later phase builds on an earlier one, so none follows one that was cut short. */
         bool skipped =
             phase > assignment->first_phase && (atomic_load(&team->failed) || interrupted());
@@ -107,7 +134,8 @@ static void *member_main(void *argument)
         wait_for(&team->members[w->index].go);
         if (!team->assignment)
             break;
-        run_sample(w, team->assignment);
+        for (const struct assignment *step = team->assignment; step; step = step->then)
+            run_sample(w, step);
     }
     if (ready && probe->detach)
         probe->detach(w);
@@ -155,8 +183,10 @@ static void wake_all(const struct team *team)
         pthread_kill(team->members[i].thread, WAKE_SIGNAL);
 }
 
-static int await_all(struct team *team, struct error *err)
+int team_await(struct team *team, struct error *err)
 {
+    if (team->next && interrupted()) /* the signal came while another team was awaited */
+        wake_all(team);
     while (sem_wait(&team->done) < 0)
         if (interrupted())
             wake_all(team);
@@ -204,7 +234,7 @@ int team_start(struct team *team, struct error *err)
         for (unsigned i = team->started; i < count; i++)
             report_done(team);
     }
-    return await_all(team, err);
+    return team_await(team, err);
 }
 
 static void send(struct team *team, const struct assignment *assignment)
@@ -215,11 +245,21 @@ static void send(struct team *team, const struct assignment *assignment)
         sem_post(&team->members[i].go);
 }
 
-int team_run(struct team *team, const struct assignment *assignment, struct error *err)
+void team_begin(struct team *team, const struct assignment *assignment)
 {
     atomic_store(&team->job->stop, false);
     send(team, assignment);
-    return await_all(team, err);
+}
+
+int team_run(struct team *team, const struct assignment *assignment, struct error *err)
+{
+    team_begin(team, assignment);
+    return team_await(team, err);
+}
+
+void team_link(struct team *team, struct team *next)
+{
+    team->next = next;
 }
 
 void team_stop(struct team *team)

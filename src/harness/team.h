@@ -27,6 +27,12 @@ struct team *team_new(struct job *job, const struct placement *placement,
 int team_start(struct team *team, struct error *err);
 /* Has every worker run the assignment's phases, and waits for them. */
 int team_run(struct team *team, const struct assignment *assignment, struct error *err);
+/* The two halves of team_run, for teams that run at the same time. */
+void team_begin(struct team *team, const struct assignment *assignment);
+int team_await(struct team *team, struct error *err);
+/* Links teams into a ring. A failure in one stops all, and so does the end of one whose spec says
+ * that it ends the others. */
+void team_link(struct team *team, struct team *next);
 /* Detaches and ends the threads. The workers stay, for the probe's release. */
 void team_stop(struct team *team);
 void team_free(struct team *team);

@@ -1,4 +1,5 @@
 /* Planning on a made-up server: 2 sockets of 384 cores with 2 hardware threads each. */
+#include "base/alloc.h"
 #include "harness/placement.h"
 #include "tests/unit/unit.h"
 
@@ -33,6 +34,25 @@ static void each_core_gets_a_thread_before_any_gets_two(void **state)
     assert_int_equal(placement.bindings[768].cpu, 1);
     assert_true(placement.shares_cores && !placement.shares_cpus);
     placement_free(&placement);
+}
+
+static void teams_that_run_together_keep_off_each_others_cpus(void **state)
+{
+    struct error err;
+    struct placement placements[4];
+    const struct run_options anywhere = {0}, held = {.cpus = "2"};
+    const struct placement_request requests[] = {{&anywhere, 1, &placements[0]},
+                                                 {&anywhere, 2, &placements[1]},
+                                                 {&held, 1, &placements[2]},
+                                                 {&held, 1, &placements[3]}};
+    assert_ok(placement_plan_together(&server, requests, 4, &err), &err);
+    assert_int_equal(placements[0].bindings[0].cpu, 4);
+    assert_int_equal(placements[1].bindings[0].cpu, 0);
+    assert_int_equal(placements[1].bindings[1].cpu, 6);
+    for (size_t i = 0; i < COUNT_OF(placements); i++) {
+        assert_int_equal(placements[i].shares_cpus, i >= 2);
+        placement_free(&placements[i]);
+    }
 }
 
 static void affinity_places_threads_and_their_memory(void **state)
@@ -76,6 +96,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_core_gets_a_thread_before_any_gets_two),
+        cmocka_unit_test(teams_that_run_together_keep_off_each_others_cpus),
         cmocka_unit_test(affinity_places_threads_and_their_memory),
         cmocka_unit_test(what_is_not_there_is_refused_with_what_is),
     };
