@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/arithmetic.h"
 #include "base/stats.h"
 #include "probes/io/settings.h"
 
@@ -22,6 +23,8 @@
 #define SHIFT_MOST_TRIES 100
 #define LEAST_TELLING_S 0.02 /* the disk's clock counts whole milliseconds */
 #define LEAST_STEADY_S 0.5
+#define LEAST_OVERLAP_SHARE 0.9
+#define MOST_RESTART_SHARE 0.02
 
 struct evidence {
     const struct workload *workload;
@@ -30,7 +33,27 @@ struct evidence {
     const struct storage_usage *usage;
     struct result *result;
     double seconds;
+    const struct company *company; /* NULL without one */
 };
+
+static bool writes_to_device_at_once(const struct io_settings *settings)
+{
+    return settings->direct || settings->sync != IO_SYNC_NONE;
+}
+
+/* At most this much of what the process was charged for is this run's. In company, that is its own
+ * threads' part and, since io_uring's helper threads may have worked for it, what no job's are. */
+static double own_bytes(const struct evidence *e, enum io_operation operation)
+{
+    const struct storage_usage *usage = e->company ? &e->company->usage : e->usage;
+    uint64_t bytes = operation == OP_READ ? usage->own_read_bytes : usage->own_written_bytes;
+    if (!usage->own_known || !e->company)
+        return usage->own_known ? (double)bytes : NAN;
+    for (size_t i = 0; i < e->company->count; i++)
+        bytes = excess(bytes, e->company->runs[i]->total->charged_ever.bytes[operation]);
+    return (double)(e->total->charged.bytes[operation] +
+                    (e->settings->engine == IO_ENGINE_URING ? bytes : 0));
+}
 
 static double metric_of(const struct evidence *e, const char *name)
 {
@@ -44,9 +67,8 @@ static double bytes_at_device(const struct evidence *e, enum io_operation operat
     const struct storage_usage *usage = e->usage;
     bool reading = operation == OP_READ;
     double disk = (double)(reading ? usage->disks.read_bytes : usage->disks.written_bytes);
-    double own = (double)(reading ? usage->own_read_bytes : usage->own_written_bytes);
-    bool own_tells = reading || e->settings->direct || e->settings->sync != IO_SYNC_NONE;
-    return fmin(usage->disks_known ? disk : NAN, usage->own_known && own_tells ? own : NAN);
+    bool own_tells = reading || writes_to_device_at_once(e->settings);
+    return fmin(usage->disks_known ? disk : NAN, own_tells ? own_bytes(e, operation) : NAN);
 }
 
 static void check_page_cache(const struct evidence *e, enum io_operation operation)
@@ -67,6 +89,45 @@ static void check_page_cache(const struct evidence *e, enum io_operation operati
                     "of memory%s",
                     operation == OP_READ ? "read" : "wrote", format_size(reached).s,
                     format_size(asked).s, fix);
+}
+
+static bool disks_lie_among(const struct io_session *some, const struct io_session *all)
+{
+    for (const struct io_target *a = some->targets; a < some->targets + some->target_count; a++) {
+        const struct io_target *b = all->targets, *end = b + all->target_count;
+        while (b < end && b->device.disk != a->device.disk)
+            b++;
+        if (!a->has_device || b == end)
+            return false;
+    }
+    return true;
+}
+
+/* A disk's count does not say whose writes it holds. What the jobs that bypass the cache wrote is
+ * taken off it, and the rest is set against all that the other jobs wrote. */
+static void check_cached_writes_in_company(const struct evidence *e)
+{
+    const struct company *company = e->company;
+    if (!e->total->bytes[OP_WRITE] || writes_to_device_at_once(e->settings) ||
+        !company->usage.disks_known)
+        return;
+    uint64_t reached = company->usage.disks.written_bytes, asked = 0;
+    for (size_t i = 0; i < company->count; i++) {
+        const struct workload *other = company->runs[i]->workload;
+        uint64_t written = company->runs[i]->total->bytes_ever[OP_WRITE];
+        if (!workload_changes_targets(other) ||
+            !disks_lie_among(other->session, e->workload->session))
+            continue;
+        if (other->settings.direct || settings_commit(&other->settings))
+            reached = excess(reached, written);
+        else
+            asked += written;
+    }
+    if ((double)reached < LEAST_SHARE_FROM_DEVICE * (double)asked)
+        result_warn(e->result, "page_cache",
+                    "the device wrote %s of the %s that buffered jobs asked for, so these are "
+                    "largely the figures of memory; add --direct or --sync",
+                    format_size((double)reached).s, format_size((double)asked).s);
 }
 
 static void check_unwritten(const struct evidence *e)
@@ -107,7 +168,8 @@ static const char *why_shallow(const struct io_settings *settings)
 static void check_depth(const struct evidence *e)
 {
     const struct io_settings *settings = e->settings;
-    if (settings->depth == 1 || settings_paced(settings) || metric_of(e, "ios") == 0)
+    if (settings->depth == 1 || settings_paced(settings) || settings_limited(settings) ||
+        metric_of(e, "ios") == 0)
         return;
     double asked = (double)settings->depth * e->workload->threads;
     double reached = fmin(metric_of(e, "depth_mean"), metric_of(e, "ios"));
@@ -144,6 +206,56 @@ static void check_rate(const struct evidence *e)
                     "%s I/Os a second were due and %s were done, so latency holds a backlog that "
                     "grows with the run; lower --rate or raise --depth",
                     format_count(e->settings->rate).s, format_count(metric_of(e, "iops")).s);
+}
+
+static void check_limit(const struct evidence *e, enum io_operation operation)
+{
+    const struct io_settings *settings = e->settings;
+    const struct io_limit *limit = &settings->limits[operation];
+    if (!settings_do(settings, operation) || !settings_limit(settings, operation))
+        return;
+    bool mixed = e->workload->reads && e->workload->writes;
+    double ios = metric_of(e, !mixed ? "ios" : operation == OP_READ ? "read_ios" : "write_ios");
+    double seconds = (e->seconds - (double)e->total->end_sync_ns / 1e9) * e->workload->threads;
+    double due_ios = limit->iops > 0 ? limit->iops * seconds : INFINITY;
+    double due_bytes = limit->bytes_per_s > 0 ? limit->bytes_per_s * seconds : INFINITY;
+    double share = fmax(ios / due_ios, (double)e->total->bytes[operation] / due_bytes);
+    /* A run ends between two turns, and the count of random arrivals has a spread of its own. */
+    double slack = e->workload->threads + (settings->poisson ? 4 * sqrt(ios) : 0);
+    if (seconds >= LEAST_TELLING_S && share * (ios + slack) < LEAST_SHARE_OF_RATE * ios)
+        result_warn(e->result, "rate_not_reached",
+                    "the %s reached only %.0f%% of the rate that the job allows them",
+                    operation == OP_READ ? "reads" : "writes", 100 * share);
+}
+
+static void check_restarts(const struct evidence *e)
+{
+    double lost_ns = (double)e->total->restart_ns;
+    if (lost_ns > MOST_RESTART_SHARE * e->seconds * 1e9 ||
+        (lost_ns > 0 && settings_paced(e->settings)))
+        result_warn(e->result, "file_restarted",
+                    "emptying the file whenever it was full took %s, which counts in the run's "
+                    "time; raise --size",
+                    format_ns(lost_ns).s);
+}
+
+/* False if all the other jobs ran, or warmed up, for nearly all of this one's time. */
+static bool check_overlap(const struct evidence *e)
+{
+    for (size_t i = 0; e->company && i < e->company->count; i++) {
+        const struct io_run *other = e->company->runs[i];
+        uint64_t start = larger(other->total->first_start_ns, e->total->start_ns);
+        double share = (double)excess(smaller(other->total->end_ns, e->total->end_ns), start) /
+                       1e9 / e->seconds;
+        if (share < LEAST_OVERLAP_SHARE) {
+            result_warn(e->result, "partial_overlap",
+                        "job %s ran for only %.0f%% of this job's time, so the rest was measured "
+                        "without it",
+                        other->workload->job->name, 100 * share);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void check_cpu(const struct evidence *e)
@@ -188,7 +300,9 @@ static void check_steady(const struct evidence *e)
 {
     const struct number *slices = numbers_find(&e->result->metrics, "iops");
     const struct series *seconds = series_find(&e->result->series, "per_second");
-    if (e->settings->pattern == IO_REPLAY || e->seconds < LEAST_STEADY_S)
+    /* A long last flush looks like a fall, and random arrivals may look like a shift. */
+    if (e->settings->pattern == IO_REPLAY || e->seconds < LEAST_STEADY_S || e->settings->poisson ||
+        (double)e->total->end_sync_ns / 1e9 > e->seconds / (double)slices->sample_count)
         return;
     struct shift shift = find_shift(series_column(seconds, "iops")->values, seconds->row_count);
     if (!shift.at)
@@ -204,22 +318,39 @@ static void check_steady(const struct evidence *e)
                         : ", as when a cache fills or a volume wakes; use --warmup");
 }
 
+static bool writes_to_files(const struct workload *workload)
+{
+    const struct io_session *session = workload->session;
+    for (size_t i = 0; workload_changes_targets(workload) && i < session->target_count; i++)
+        if (session->targets[i].kind != TARGET_DEVICE)
+            return true;
+    return false;
+}
+
+/* The jobs that run beside this one are no strangers to its disks. */
 static void check_other_io(const struct evidence *e)
 {
-    const struct storage_usage *usage = e->usage;
-    const struct io_session *session = e->workload->session;
+    const struct storage_usage *usage = e->company ? &e->company->usage : e->usage;
     if (!usage->disks_known)
         return;
-    double read = (double)e->total->bytes[OP_READ], written = (double)e->total->bytes[OP_WRITE];
+    double read = e->company ? 0 : (double)e->total->bytes[OP_READ];
+    double written = e->company ? 0 : (double)e->total->bytes[OP_WRITE];
+    bool direct = e->settings->direct, journals = writes_to_files(e->workload);
+    for (size_t i = 0; e->company && i < e->company->count; i++) {
+        const struct io_run *run = e->company->runs[i];
+        if (run->workload->settings.engine == IO_ENGINE_NULL)
+            continue;
+        read += (double)run->total->bytes_ever[OP_READ];
+        written += (double)run->total->bytes_ever[OP_WRITE];
+        direct &= run->workload->settings.direct;
+        journals |= writes_to_files(run->workload);
+    }
     /* Read-ahead is the run's own doing, and so is the journal of a file system that it writes to.
      */
-    double own_read = usage->own_known      ? (double)usage->own_read_bytes
-                      : e->settings->direct ? read
-                                            : INFINITY;
+    double own_read = usage->own_known ? (double)usage->own_read_bytes : direct ? read : INFINITY;
     double own_written = fmax(written, usage->own_known ? (double)usage->own_written_bytes : 0);
-    for (size_t i = 0; i < session->target_count; i++)
-        if (written > 0 && session->targets[i].kind != TARGET_DEVICE)
-            own_written = INFINITY;
+    if (written > 0 && journals)
+        own_written = INFINITY;
     double other = fmax(0, (double)usage->disks.read_bytes - own_read) +
                    fmax(0, (double)usage->disks.written_bytes - own_written);
     if (other > LEAST_OTHER_BYTES && other > MOST_OTHER_SHARE * (read + written))
@@ -228,23 +359,31 @@ static void check_other_io(const struct evidence *e)
                     format_size(other).s, format_size(read + written).s);
 }
 
-void caveats_add(const struct io_run *run, const struct storage_usage *usage, struct result *result)
+void caveats_add(const struct io_run *run, const struct company *company, struct result *result)
 {
     const struct workload *workload = run->workload;
     const struct evidence e = {workload,   &workload->settings,
-                               run->total, usage,
-                               result,     numbers_value(&result->metrics, "time_s")};
+                               run->total, &run->usage,
+                               result,     numbers_value(&result->metrics, "time_s"),
+                               company};
     if (workload->fallback_reason)
         result_warn(result, "engine_fallback", "%s, so the run used %s", workload->fallback_reason,
                     io_engine_names[workload->settings.engine]);
     check_rate(&e);
+    check_limit(&e, OP_READ);
+    check_limit(&e, OP_WRITE);
+    bool company_changed = check_overlap(&e);
     if (workload->settings.engine == IO_ENGINE_NULL)
         return;
     check_unwritten(&e);
     check_page_cache(&e, OP_READ);
     check_page_cache(&e, OP_WRITE);
+    if (company)
+        check_cached_writes_in_company(&e);
+    check_restarts(&e);
     check_depth(&e);
     check_cpu(&e);
-    check_steady(&e);
+    if (!company_changed)
+        check_steady(&e);
     check_other_io(&e);
 }

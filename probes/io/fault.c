@@ -9,7 +9,7 @@
 static const struct io_target *target_of(const struct stream *stream,
                                          const struct io_request *request)
 {
-    return &stream->run->workload->session->targets[request->target];
+    return &stream->targets[request->target];
 }
 
 /* "the read of 4 KiB at offset 8192 of /dev/sdb" */
@@ -39,7 +39,7 @@ static char *describe_cause(const struct stream *stream, const struct io_request
 {
     const struct io_target *target = target_of(stream, request);
     uint64_t size = target_present_size(stream->fds[request->target]);
-    if (size < target->size)
+    if (size < target->size && !target->grows)
         return alloc_printf(
             "; the target shrank from %" PRIu64 " to %" PRIu64 " bytes%s", target->size, size,
             target->kind == TARGET_FILE && request->operation == OP_WRITE
@@ -69,6 +69,20 @@ void fault_failed_io(struct stream *stream, const struct io_request *request)
     free(what);
     free(outcome);
     free(cause);
+}
+
+void fault_failed_call(struct stream *stream, const struct io_target *target, const char *verb)
+{
+    int cause = errno;
+    if (cause == EINTR && interrupted())
+        return;
+    char *label = target_label(target);
+    errno = cause;
+    if (stream->record.first_error.kind == ERR_NONE)
+        error_record_errno(&stream->record.first_error, ERR_MACHINE, "cannot %s %s", verb, label);
+    free(label);
+    stream->record.failed_ios++;
+    stream->failed = true;
 }
 
 static char *describe_flaw(struct flaw flaw)

@@ -36,23 +36,22 @@ static int write_chunk(const struct io_target *target, const char *label, const 
     return 0;
 }
 
-int fill_target(const struct bench *bench, const struct io_session *session, size_t index,
+int fill_target(const struct bench *bench, const struct io_target *target, uint64_t generation,
                 struct error *err)
 {
-    const struct io_target *target = &session->targets[index];
     struct region chunk;
     if (region_alloc(&chunk, (struct region_request){.bytes = CHUNK_BYTES}, err) < 0)
         return -1;
     char *label = target_label(target), *activity = alloc_printf("filling %s", label);
     struct random_source data;
-    random_data_seed(&data, rng_seeded(content_new_generation(), index));
+    random_data_seed(&data, rng_seeded(content_new_generation(), target->number));
     int status = 0;
     for (uint64_t at = target->start; at < target->end && status == 0 && !interrupted();) {
         size_t bytes = target->end - at < CHUNK_BYTES ? target->end - at : CHUNK_BYTES;
-        if (session->fill_generation == ANY_GENERATION)
+        if (generation == ANY_GENERATION)
             random_data_fill(&data, chunk.base, bytes);
         else /* whole sectors, of which only `bytes` are written */
-            content_stamp(chunk.base, bytes, index, at, session->fill_generation);
+            content_stamp(chunk.base, bytes, target->number, at, generation);
         bench_progress(bench, activity,
                        (double)(at - target->start) / (double)(target->end - target->start));
         status = write_chunk(target, label, chunk.base, at, bytes, err);
@@ -78,7 +77,7 @@ int settle_target(const struct io_target *target, struct error *err)
         return -1;
     }
     uint64_t size = target_present_size(target->fd);
-    if (size < target->end)
+    if (size < target->end && !target->grows)
         return error_set(err, ERR_MACHINE,
                          "%s shrank to %" PRIu64 " bytes while it was being written", target->path,
                          size);

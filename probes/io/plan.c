@@ -98,31 +98,13 @@ int io_check(const struct io_settings *settings, const struct run_options *optio
     return status;
 }
 
-static void describe(struct bench *bench, const struct run_options *options,
-                     const struct workload *workload)
-{
-    struct spec spec;
-    workload_describe(workload, &io_probe, NULL, options, &spec);
-    char *name = spec_full_name(&spec);
-    struct result *result = document_add(bench->document, name, io_probe.name);
-    result->workload_version = io_probe.version;
-    result_name_counters(result, "this is a plan, which was not run");
-    json_object_update(result->params, spec.params);
-    json_object_update(result->axis, spec.axis);
-    fields_set_count(result->params, "threads", workload->threads);
-    fields_set_count(result->params, "seed", options->seed);
-    fields_set_bool(result->params, "noop", true);
-    free(name);
-    spec_free(&spec);
-}
-
 int io_describe(struct bench *bench, const struct run_options *options,
                 const struct io_settings *settings, struct error *err)
 {
     struct plan plan;
     int status = plan_open(&plan, settings, options, err);
     for (size_t i = 0; status == 0 && i < plan.workloads.count; i++)
-        describe(bench, options, &plan.workloads.items[i]);
+        workload_add_plan(bench, &io_probe, options, &plan.workloads.items[i]);
     plan_close(&plan);
     return status;
 }

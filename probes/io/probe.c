@@ -71,7 +71,8 @@ static void report_features(const struct job *job, struct result *result)
 static int finish(const struct job *job, struct result *result, struct error *err)
 {
     struct io_run *run = run_of(job);
-    struct storage_usage usage = storage_usage_since(run->workload->session, &run->usage_at_start);
+    if (!run->has_company)
+        run->usage = storage_usage_since(run->workload->session, &run->usage_at_start);
     for (unsigned i = 0; i < job->worker_count; i++)
         record_merge(run->total, &((const struct stream *)job->workers[i].state)->record);
     if (run->reads_back)
@@ -81,8 +82,9 @@ static int finish(const struct job *job, struct result *result, struct error *er
     fields_set_text(result->params, "pages", pages_names[pages_resolve(run->workload->pages)]);
     if (workload_changes_targets(run->workload) && !run->workload->settings.verify)
         result->workload_version = VERSION_OF_WRITES;
-    figures_finish(run, &usage, result);
-    caveats_add(run, &usage, result);
+    figures_finish(run, result);
+    if (!run->has_company)
+        caveats_add(run, NULL, result);
     return 0;
 }
 
@@ -115,7 +117,9 @@ static int read_back(struct bench *bench, const struct run_options *options, str
 {
     uint64_t blocks = run->workload->total_blocks;
     run->reads_back = true;
-    run->seen = blocks <= MAX_SEEN_BLOCKS ? alloc_zeroed(blocks / 64 + 1, sizeof *run->seen) : NULL;
+    run->seen = blocks <= MAX_SEEN_BLOCKS && !run->workload->job
+                    ? alloc_zeroed(blocks / 64 + 1, sizeof *run->seen)
+                    : NULL;
     struct spec spec;
     spec_init(&spec, &io_probe, &run, options, "reading back what was written");
     spec.sampling = SAMPLE_PASS;
@@ -161,8 +165,7 @@ static int check_writes(struct bench *bench, const struct run_options *options, 
     return workload->settings.continue_on_error ? 0 : -1;
 }
 
-int workload_measure(struct bench *bench, const struct run_options *options,
-                     const struct workload *workload, struct result **result, struct error *err)
+struct io_run *workload_run_new(const struct workload *workload)
 {
     struct io_run *run = alloc_isolated(1, sizeof *run);
     run->workload = workload;
@@ -172,20 +175,39 @@ int workload_measure(struct bench *bench, const struct run_options *options,
     run->generation =
         workload->reads ? workload->session->fill_generation : content_new_generation();
     seconds_open(&run->seconds, workload->settings.seconds);
+    return run;
+}
 
-    struct spec spec;
-    workload_describe(workload, &io_probe, &run, options, &spec);
-    int status = runner_run(bench, &spec, 1, err);
-    *result = spec.result;
-    if (*result && status == 0 && !interrupted() && workload_changes_targets(workload))
-        status = check_writes(bench, options, run, *result, err);
-    if (*result)
-        report_check(run, *result);
-
-    spec_free(&spec);
+void workload_run_free(struct io_run *run)
+{
+    if (!run)
+        return;
     free(run->seconds.items);
     free(run->total);
     free(run->drawn);
     free(run);
+}
+
+int workload_run_check(struct bench *bench, const struct run_options *options, struct io_run *run,
+                       struct result *result, int status, struct error *err)
+{
+    if (result && status == 0 && !interrupted() && workload_changes_targets(run->workload))
+        status = check_writes(bench, options, run, result, err);
+    if (result)
+        report_check(run, result);
+    return status;
+}
+
+int workload_measure(struct bench *bench, const struct run_options *options,
+                     const struct workload *workload, struct result **result, struct error *err)
+{
+    struct io_run *run = workload_run_new(workload);
+    struct spec spec;
+    workload_describe(workload, &io_probe, &run, options, &spec);
+    int status = runner_run(bench, &spec, 1, err);
+    *result = spec.result;
+    status = workload_run_check(bench, options, run, *result, status, err);
+    spec_free(&spec);
+    workload_run_free(run);
     return status;
 }

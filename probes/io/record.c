@@ -29,8 +29,17 @@ void record_merge(struct record *into, const struct record *from)
         greatest(into->process_cpu_at_end_ns, from->process_cpu_at_end_ns);
     into->load.busy_share = fmax(into->load.busy_share, from->load.busy_share);
     into->load.queued_share = fmax(into->load.queued_share, from->load.queued_share);
-    into->bytes[OP_READ] += from->bytes[OP_READ];
-    into->bytes[OP_WRITE] += from->bytes[OP_WRITE];
+    into->load.cpu_ns += from->load.cpu_ns;
+    into->first_start_ns = smaller_unless_unset(into->first_start_ns, from->first_start_ns);
+    for (size_t i = 0; i < COUNT_OF(into->bytes); i++) {
+        into->bytes[i] += from->bytes[i];
+        into->bytes_ever[i] += from->bytes_ever[i];
+        into->charged.bytes[i] += from->charged.bytes[i];
+        into->charged_ever.bytes[i] += from->charged_ever.bytes[i];
+    }
+    into->restarts += from->restarts;
+    into->restart_ns = greatest(into->restart_ns, from->restart_ns);
+    into->end_sync_ns = greatest(into->end_sync_ns, from->end_sync_ns);
     into->zero_checks += from->zero_checks;
     into->zero_blocks += from->zero_blocks;
     into->exchanges += from->exchanges;

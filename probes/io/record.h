@@ -29,12 +29,17 @@ struct record {
     uint64_t start_ns, end_ns;
     uint64_t bytes[2];
     uint64_t process_cpu_at_start_ns, process_cpu_at_end_ns;
-    struct thread_load load; /* in a sum, the highest */
+    struct thread_load load; /* in a sum, the highest shares and all of the CPU time */
     uint64_t zero_checks, zero_blocks;
     uint64_t exchanges, emptying_exchanges; /* the latter left nothing in flight */
-    /* These four outlast a warm-up. */
+    uint64_t restarts, restart_ns;          /* of a file that grows: how often it was emptied */
+    uint64_t end_sync_ns;                   /* in a sum, the longest */
+    struct thread_io charged;               /* only for a job that runs beside others */
+    /* These, up to the timings, outlast a warm-up. */
     uint64_t failed_ios, bad_blocks, verified_blocks;
     struct error first_error;
+    uint64_t first_start_ns, bytes_ever[2];
+    struct thread_io charged_ever;
     struct histogram timings[TIMING_COUNT];
 };
 

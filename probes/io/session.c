@@ -19,13 +19,14 @@ int io_session_inspect(struct io_session *session, const struct io_settings *set
         const char *path = settings->target_count ? settings->targets[i] : NULL;
         if (target_inspect(&session->targets[i], path, settings, err) < 0)
             return -1;
+        session->targets[i].number = i;
     }
     return settings->replay_path ? trace_load(settings->replay_path, &session->trace, err) : 0;
 }
 
 bool io_session_fills(const struct io_session *session, const struct io_target *target)
 {
-    return target->kind == TARGET_SCRATCH || session->settings->prefill;
+    return (target->kind == TARGET_SCRATCH && !target->grows) || session->settings->prefill;
 }
 
 int io_session_guard(const struct io_session *session, bool writes, struct error *err)
@@ -49,7 +50,9 @@ int io_session_ready(struct io_session *session, const struct bench *bench, bool
 {
     const struct io_settings *settings = session->settings;
     struct io_target *const end = session->targets + session->target_count;
-    int *kept = session->targets->kind == TARGET_SCRATCH ? bench->kept_scratch_fd : NULL;
+    int *kept = session->targets->kind == TARGET_SCRATCH && !settings->append
+                    ? bench->kept_scratch_fd
+                    : NULL;
     session->stopwatch = stopwatch_calibrated();
     if (kept && *kept >= 0) {
         session->fill_generation = ANY_GENERATION;
@@ -67,7 +70,7 @@ int io_session_ready(struct io_session *session, const struct bench *bench, bool
     session->fill_generation = settings->verify ? content_new_generation() : ANY_GENERATION;
     for (struct io_target *target = session->targets; target < end; target++) {
         if (io_session_fills(session, target)) {
-            if (fill_target(bench, session, target - session->targets, err) < 0)
+            if (fill_target(bench, target, session->fill_generation, err) < 0)
                 return -1;
         } else if (target->kind == TARGET_FILE && settings->engine != IO_ENGINE_NULL) {
             target->unwritten_bytes =

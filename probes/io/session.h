@@ -33,9 +33,9 @@ void io_session_close(struct io_session *session);
 /* Does this command write the target's whole range before it measures? */
 bool io_session_fills(const struct io_session *session, const struct io_target *target);
 
-/* Fills the target of that index, with stamps if the session has a generation for them and
- * otherwise with random data. An interrupt ends it early, and is no error. */
-int fill_target(const struct bench *bench, const struct io_session *session, size_t index,
+/* Fills the target's range with stamps of that generation, or with random data for ANY_GENERATION.
+ * An interrupt ends it early, and is no error. */
+int fill_target(const struct bench *bench, const struct io_target *target, uint64_t generation,
                 struct error *err);
 
 /* Waits until what was written is on the device, which is where a buffered write meets a full disk

@@ -16,7 +16,40 @@ static inline bool settings_paced(const struct io_settings *settings)
     return settings->rate > 0 || settings->replay_timed;
 }
 
-/* Is each write followed by a call of its own that makes it durable? */
+/* Is a limit set on the rate of reads, or of writes? */
+static inline bool settings_limit(const struct io_settings *settings, enum io_operation operation)
+{
+    return settings->limits[operation].iops > 0 || settings->limits[operation].bytes_per_s > 0;
+}
+
+/* Do some of its I/Os read, or write? A replay's depend on its dump instead. */
+static inline bool settings_do(const struct io_settings *settings, enum io_operation operation)
+{
+    return operation == OP_READ ? settings->write_share < 1 : settings->write_share > 0;
+}
+
+static inline bool settings_limited(const struct io_settings *settings)
+{
+    return (settings_do(settings, OP_READ) && settings_limit(settings, OP_READ)) ||
+           (settings_do(settings, OP_WRITE) && settings_limit(settings, OP_WRITE));
+}
+
+/* The smallest and the largest I/O, and the greatest number that divides every size. */
+struct size_bounds {
+    uint64_t least, most, divisor;
+};
+struct size_bounds settings_sizes_of(const struct io_settings *settings,
+                                     enum io_operation operation);
+/* Of the reads and the writes together. */
+struct size_bounds settings_sizes(const struct io_settings *settings);
+
+/* Does a write count as done only once it is durable? */
+static inline bool settings_commit(const struct io_settings *settings)
+{
+    return settings->sync != IO_SYNC_NONE && settings->sync_every <= 1;
+}
+
+/* Are writes followed by a call of their own that makes them durable? */
 static inline bool settings_flush(const struct io_settings *settings)
 {
     return settings->sync == IO_SYNC_FSYNC || settings->sync == IO_SYNC_FDATASYNC;

@@ -4,6 +4,9 @@
  * away, and one reading of the clock both ends an I/O and starts the next. */
 #include "probes/io/stream.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/arithmetic.h"
 #include "machine/cpu.h"
 
@@ -66,8 +69,8 @@ static bool prepare_write(struct stream *s, struct io_request *request, uint64_t
     if (s->settings->engine == IO_ENGINE_NULL)
         return true;
     if (s->settings->verify) {
-        content_stamp(request->buffer, request->bytes, request->target, request->offset,
-                      s->run->generation);
+        content_stamp(request->buffer, request->bytes, s->targets[request->target].number,
+                      request->offset, s->run->generation);
     } else if (s->spares_filled) {
         char *used = request->buffer;
         request->buffer = s->spares[--s->spares_filled];
@@ -76,7 +79,7 @@ static bool prepare_write(struct stream *s, struct io_request *request, uint64_t
         random_data_fill(&s->data, request->buffer, request->bytes);
     }
 
-    const struct io_target *target = &s->run->workload->session->targets[request->target];
+    const struct io_target *target = &s->targets[request->target];
     if (target->kind != TARGET_FILE)
         return true;
     struct file_watch *watch = &s->watches[request->target];
@@ -92,21 +95,71 @@ static bool prepare_write(struct stream *s, struct io_request *request, uint64_t
     return false;
 }
 
+/* False when neither a read nor a write is within its limit yet. */
+static bool draw_limited(struct stream *s, struct io_request *request, uint64_t now)
+{
+    if (limiter_next_ns(&s->limiter) > now)
+        return false;
+    if (s->walk.mixed_write_share > 0)
+        walk_next_varied(&s->walk, request,
+                         limiter_choose(&s->limiter, walk_draw_operation(&s->walk), now));
+    else
+        walk_next(&s->walk, request);
+    limiter_charge(&s->limiter, request);
+    return true;
+}
+
+static bool drains(const struct stream *s)
+{
+    return s->drains_to_think || s->drains_to_restart;
+}
+
+/* Sees whether this request is the last, or the last before a pause. */
+static void note_issue(struct stream *s, const struct io_request *request)
+{
+    s->bytes_left = excess(s->bytes_left, request->bytes);
+    if (s->bytes_left < s->least_bytes)
+        s->quota = s->issued;
+    s->drains_to_think = ++s->issued_since_thinking == s->settings->think_every;
+    s->drains_to_restart = s->settings->append && walk_wrapped(&s->walk);
+}
+
+static void end_drain(struct stream *s, uint64_t *now)
+{
+    if (s->drains_to_think) {
+        s->sleep_owed_ns = s->settings->think_sleep_us * 1000;
+        s->issued_since_thinking = 0;
+    }
+    if (s->drains_to_restart) {
+        uint64_t before = *now;
+        if (ftruncate(s->fds[0], 0) < 0) {
+            fault_failed_call(s, s->targets, "empty");
+            s->quota = s->issued;
+        }
+        *now = stopwatch_ns(&s->stopwatch, before);
+        s->record.restarts++;
+        s->record.restart_ns += *now - before;
+    }
+    s->drains_to_think = s->drains_to_restart = false;
+}
+
 /* Moves free requests to the batch, as far as the quota and the schedule allow. */
 ALWAYS_INLINE void fill_batch(struct stream *s, uint64_t now, bool plain)
 {
     while (s->idle_count && s->issued < s->quota && s->batch_count < s->batch_limit) {
         struct io_request *request = s->idle[s->idle_count - 1];
         request->issued_ns = request->due_ns = now;
-        if (!plain && s->paced && (request->due_ns = next_due_ns(s)) > now)
+        if (!plain && (drains(s) || (s->paced && (request->due_ns = next_due_ns(s)) > now)))
             return;
-        if (plain || !s->run->reads_back)
+        if (plain || (!s->run->reads_back && !s->limited))
             walk_next(&s->walk, request);
-        else if (!draw_written(s, request))
+        else if (s->limited ? !draw_limited(s, request, now) : !draw_written(s, request))
             return;
         s->issued++;
         if (!plain && request->operation == OP_WRITE && !prepare_write(s, request, now))
             return;
+        if (!plain && !s->run->reads_back)
+            note_issue(s, request);
         s->idle_count--;
         s->batch[s->batch_count++] = request;
     }
@@ -148,7 +201,7 @@ static void close_second(struct stream *s, uint64_t now)
 static void check_for_zeros(struct stream *s, const struct io_request *request)
 {
     s->until_zero_check = ZERO_CHECK_EVERY;
-    if (s->run->workload->session->targets[request->target].kind != TARGET_DEVICE)
+    if (s->targets[request->target].kind != TARGET_DEVICE)
         return;
     s->record.zero_checks++;
     s->record.zero_blocks +=
@@ -187,7 +240,7 @@ static void follow_up(struct stream *s, const struct io_request *request, uint64
     }
     if (s->io_log.log && !s->worker->job->warming_up)
         log_io(&s->io_log, request, s->log_names[request->target], now);
-    if (!s->run->reads_back) {
+    if (!s->run->reads_back && !s->settings->think_every) {
         s->spins_owed += s->settings->think_spins;
         s->sleep_owed_ns += s->settings->think_sleep_us * 1000;
     }
@@ -210,6 +263,18 @@ static bool advance_commit(struct stream *s, struct io_request *request, uint64_
     return false;
 }
 
+/* For a flush that follows only some writes, and is no part of their latency. True when it is due.
+ */
+static bool starts_flush(struct stream *s, struct io_request *request, uint64_t now)
+{
+    if (request->operation != OP_WRITE || ++s->unflushed < s->flush_every)
+        return false;
+    s->unflushed = 0;
+    request->operation = OP_FLUSH;
+    request->written_ns = now;
+    return true;
+}
+
 /* False when the request must go back to the engine, for its flush. */
 ALWAYS_INLINE bool complete(struct stream *s, struct io_request *request, uint64_t now, bool plain)
 {
@@ -218,8 +283,12 @@ ALWAYS_INLINE bool complete(struct stream *s, struct io_request *request, uint64
         fault_failed_io(s, request);
         return true;
     }
+    if (flush && s->flush_every) {
+        histogram_add(&s->record.timings[TIMING_FLUSH], now - request->written_ns);
+        return true;
+    }
     enum timing timing = (enum timing)request->operation;
-    if (!plain && request->operation != OP_READ && s->settings->sync != IO_SYNC_NONE) {
+    if (!plain && request->operation != OP_READ && s->commits) {
         if (advance_commit(s, request, now))
             return false;
         timing = TIMING_COMMIT;
@@ -238,9 +307,10 @@ ALWAYS_INLINE bool complete(struct stream *s, struct io_request *request, uint64
 
     if (request->operation == OP_READ && s->until_zero_check-- == 0)
         check_for_zeros(s, request);
-    if (!plain)
-        follow_up(s, request, now);
-    return true;
+    if (plain)
+        return true;
+    follow_up(s, request, now);
+    return !(s->flush_every && starts_flush(s, request, now));
 }
 
 /* Seconds and slices end before completions count: what a stall held up belongs after the stall. */
@@ -258,12 +328,15 @@ ALWAYS_INLINE bool may_issue(struct stream *s, uint64_t now)
 }
 
 /* How long the engine may wait without making the next I/O late. */
-ALWAYS_INLINE uint64_t wait_allowed_ns(struct stream *s, uint64_t now, bool issuing)
+ALWAYS_INLINE uint64_t wait_allowed_ns(struct stream *s, uint64_t now, bool issuing, bool plain)
 {
-    if (!issuing || !s->idle_count || s->issued == s->quota)
+    if (!issuing || !s->idle_count || s->issued == s->quota || (!plain && drains(s)))
         return LONGEST_WAIT_NS;
-    if (s->asleep_until_ns > now && !s->spins_owed) {
-        uint64_t until = smaller(s->asleep_until_ns, s->worker->deadline_ns);
+    if (plain)
+        return 0;
+    uint64_t until = larger(s->asleep_until_ns, s->limited ? limiter_next_ns(&s->limiter) : 0);
+    if (until > now && !s->spins_owed) {
+        until = smaller(until, s->worker->deadline_ns);
         return until > now ? smaller(until - now, LONGEST_WAIT_NS) : 0;
     }
     if (!s->paced || s->spins_owed)
@@ -304,17 +377,20 @@ ALWAYS_INLINE uint64_t pump(struct stream *s, uint64_t now, bool plain)
 {
     uint64_t answered_ns = now;
     for (bool issuing; (issuing = may_issue(s, now)) || s->in_flight || s->batch_count;) {
+        if (!plain && issuing && drains(s) && s->idle_count == s->queue.depth)
+            end_drain(s, &now);
         if (issuing && (plain || think(s, now)))
             fill_batch(s, now, plain);
         if (!plain)
             now = restamp_batch(s, now);
         if (!s->in_flight)
             answered_ns = now;
-        uint64_t wait_ns = wait_allowed_ns(s, now, issuing);
+        uint64_t wait_ns = wait_allowed_ns(s, now, issuing, plain);
         bool fills_spare = !plain && issuing && wait_ns && s->spares_filled < s->spare_count;
         int done = exchange(s, fills_spare ? 0 : wait_ns, plain);
         if (fills_spare && done == 0)
-            random_data_fill(&s->data, s->spares[s->spares_filled++], s->settings->block_bytes);
+            random_data_fill(&s->data, s->spares[s->spares_filled++],
+                             s->run->workload->spare_bytes);
         now = stopwatch_ns(&s->stopwatch, now);
         close_periods(s, now);
 
@@ -378,13 +454,54 @@ static uint64_t finish_last_turn(struct stream *s, uint64_t now)
     return now;
 }
 
+static uint64_t sync_targets(struct stream *s, uint64_t before)
+{
+    for (unsigned i = 0; i < s->queue.fd_count && !s->failed; i++)
+        if (fsync(s->fds[i]) < 0 && errno != EINVAL)
+            fault_failed_call(s, &s->targets[i], "flush");
+    uint64_t now = stopwatch_ns(&s->stopwatch, before);
+    s->record.end_sync_ns = now - before;
+    close_periods(s, now);
+    return now;
+}
+
+/* A warm-up and the reading back have no quota of bytes. */
+static void set_quotas(struct stream *s)
+{
+    const struct worker *w = s->worker;
+    bool measured = !w->job->warming_up && !s->run->reads_back;
+    s->bytes_left = measured ? workload_byte_quota(s->run->workload, w->index) : UINT64_MAX;
+    s->quota = w->quota;
+    if (s->bytes_left != UINT64_MAX)
+        s->quota = smaller(s->quota, s->bytes_left / s->least_bytes);
+}
+
+/* Jobs that run together share the process's accounts, so each notes those of its own threads. And
+ * since the others may go on, its last thread reads the disks' accounts at once. */
+static void close_accounts(struct stream *s, struct thread_io before)
+{
+    struct io_run *run = s->run;
+    struct record *record = &s->record;
+    record->charged_ever = thread_io_now();
+    for (size_t i = 0; i < COUNT_OF(record->bytes); i++) {
+        record->charged.bytes[i] = excess(record->charged_ever.bytes[i], before.bytes[i]);
+        record->bytes_ever[i] += record->bytes[i];
+    }
+    if (!s->worker->job->warming_up &&
+        atomic_fetch_add(&run->ended, 1) + 1 == run->workload->threads)
+        run->usage = storage_usage_since(run->workload->session, &run->usage_at_start);
+}
+
 int stream_run(struct stream *s, struct error *err)
 {
     struct record *record = &s->record;
     struct thread_clocks times = thread_clocks_now();
     record->process_cpu_at_start_ns = process_cpu_ns();
     record->start_ns = s->worker->start_ns;
-    s->quota = s->worker->quota;
+    if (!record->first_start_ns)
+        record->first_start_ns = record->start_ns;
+    set_quotas(s);
+    limiter_start(&s->limiter, record->start_ns);
     s->issued = s->second_index = s->spins_owed = s->sleep_owed_ns = s->asleep_until_ns = 0;
     s->tally_at_second = s->worker->tally;
     s->second_end_ns = record->start_ns + NS_PER_S;
@@ -397,10 +514,15 @@ int stream_run(struct stream *s, struct error *err)
 
     if (s->paced && s->settings->rate > 0 && s->issued == s->quota && !s->failed)
         record->end_ns = finish_last_turn(s, record->end_ns);
+    if (s->settings->sync_at_end && s->run->workload->writes && !s->worker->job->warming_up &&
+        !s->run->reads_back && !interrupted())
+        record->end_ns = sync_targets(s, record->end_ns);
 
     record->process_cpu_at_end_ns = process_cpu_ns();
     record->load = thread_load_since(&times);
     close_second(s, record->end_ns);
+    if (s->run->has_company && !s->run->reads_back)
+        close_accounts(s, record->charged_ever);
     log_writer_flush(&s->io_log);
     log_writer_flush(&s->queue_log);
     if (!s->run->reads_back)

@@ -3,6 +3,7 @@
 #define MB_PROBES_IO_STREAM_H
 
 #include "probes/io/content.h"
+#include "probes/io/limiter.h"
 #include "probes/io/random_data.h"
 #include "probes/io/record.h"
 #include "probes/io/target.h"
@@ -33,7 +34,9 @@ struct io_run {
     _Atomic uint64_t *seen; /* a bit for each block read back; NULL where there are too many */
 
     struct seconds seconds;
-    struct storage_usage usage_at_start;
+    struct storage_usage usage_at_start, usage;
+    bool has_company;     /* other jobs run beside it, and may go on after it */
+    atomic_uint ended;    /* how many of its threads have */
     struct record *total; /* of all threads, once the run is over */
     _Alignas(FALSE_SHARING_BYTES) _Atomic uint64_t replay_cursor;
 };
@@ -42,6 +45,7 @@ struct stream {
     struct random_source data;
     struct io_run *run;
     const struct io_settings *settings;
+    const struct io_target *targets; /* this thread's, which a request's `target` counts */
     struct worker *worker;
     const struct engine *engine; /* NULL until the queue is open */
     struct queue queue;
@@ -52,7 +56,14 @@ struct stream {
     struct io_request **idle, **batch;
     unsigned idle_count, batch_count, batch_limit, in_flight;
     uint64_t issued, quota, drawn;
-    bool paced, flushes;
+    uint64_t bytes_left, least_bytes; /* the quota, where it is one of bytes */
+    uint64_t flush_every, unflushed;  /* writes; the first is 0 unless it is above 1 */
+    bool paced, limited, commits, flushes;
+    struct limiter limiter;
+    /* Nothing more is issued until all I/Os are back, and then the thread sleeps, or empties the
+     * file that it appends to. */
+    bool drains_to_think, drains_to_restart;
+    uint64_t issued_since_thinking;
     bool plain;             /* it only reads, and nothing but the tally happens between two I/Os */
     bool failed, abandoned; /* the latter: the kernel never gave some requests back */
     unsigned until_zero_check;
@@ -87,6 +98,8 @@ int stream_run(struct stream *stream, struct error *err);
 
 /* An error or a short transfer. It ends the stream unless the settings say to go on. */
 void fault_failed_io(struct stream *stream, const struct io_request *request);
+/* A system call on a whole target failed, with errno. Ends the stream. */
+void fault_failed_call(struct stream *stream, const struct io_target *target, const char *verb);
 /* A block that failed --verify. The stream goes on, to find the others. */
 void fault_bad_block(struct stream *stream, const struct io_request *request, struct flaw flaw);
 /* The engine failed with -errno, or with 0 has returned nothing for too long. Ends the stream

@@ -25,17 +25,16 @@ static unsigned batch_limit(unsigned depth)
 static int open_targets(struct stream *stream, struct error *err)
 {
     const struct workload *workload = stream->run->workload;
-    const struct io_session *session = workload->session;
+    size_t count = workload->thread_targets;
     bool writes = workload->writes && !stream->run->reads_back;
     int advice = stream->settings->pattern == IO_SEQ      ? POSIX_FADV_SEQUENTIAL
                  : stream->settings->pattern == IO_REPLAY ? POSIX_FADV_NORMAL
                                                           : POSIX_FADV_RANDOM;
-    stream->fds = alloc_isolated(session->target_count, sizeof *stream->fds);
-    stream->watches = alloc_isolated(session->target_count, sizeof *stream->watches);
+    stream->fds = alloc_isolated(count, sizeof *stream->fds);
+    stream->watches = alloc_isolated(count, sizeof *stream->watches);
     stream->queue.fds = stream->fds;
-    for (size_t i = 0; stream->settings->engine != IO_ENGINE_NULL && i < session->target_count;
-         i++) {
-        int fd = target_reopen(&session->targets[i], writes, stream->settings->direct, err);
+    for (size_t i = 0; stream->settings->engine != IO_ENGINE_NULL && i < count; i++) {
+        int fd = target_reopen(&stream->targets[i], writes, stream->settings->direct, err);
         if (fd < 0)
             return -1;
         stream->fds[stream->queue.fd_count++] = fd;
@@ -79,9 +78,9 @@ static void open_logs(struct stream *stream)
     stream->io_log = log_writer_on(&session->io_log);
     stream->queue_log = log_writer_on(&session->queue_log);
     stream->thread_id = gettid();
-    stream->log_names = alloc_zeroed(session->target_count + 1, sizeof *stream->log_names);
-    for (size_t i = 0; i < session->target_count; i++)
-        stream->log_names[i] = text_printable(session->targets[i].path);
+    stream->log_names = alloc_zeroed(stream->walk.target_count + 1, sizeof *stream->log_names);
+    for (size_t i = 0; i < stream->walk.target_count; i++)
+        stream->log_names[i] = text_printable(stream->targets[i].path);
 }
 
 int stream_open(struct stream *stream, struct io_run *run, struct worker *w, struct error *err)
@@ -91,6 +90,7 @@ int stream_open(struct stream *stream, struct io_run *run, struct worker *w, str
     stream->run = run;
     stream->worker = w;
     stream->settings = settings;
+    stream->targets = workload->session->targets + workload_first_target(workload, w->index);
     stream->queue.settings = io_engine_settings(settings);
     stream->queue.depth = settings->depth;
     stream->batch_limit = batch_limit(settings->depth);
@@ -102,10 +102,17 @@ int stream_open(struct stream *stream, struct io_run *run, struct worker *w, str
         open_logs(stream);
 
     stream->paced = settings_paced(settings) && !run->reads_back;
+    stream->limited = settings_limited(settings) && !run->reads_back;
+    stream->limiter = limiter_for(settings, rng_seeded(mix64(workload->seed), w->index));
+    stream->commits = settings_commit(settings);
     stream->flushes = settings_flush(settings);
-    stream->plain = !workload_changes_targets(workload) && !stream->paced && !settings->verify &&
-                    !settings->think_spins && !settings->think_sleep_us && !stream->io_log.log &&
-                    !stream->queue_log.log;
+    stream->flush_every = settings->sync_every > 1 ? settings->sync_every : 0;
+    struct size_bounds sizes = settings_sizes(settings);
+    bool counts_bytes = sizes.least != sizes.most && (settings->io_bytes || settings->passes);
+    stream->least_bytes = sizes.least;
+    stream->plain = !workload_changes_targets(workload) && !stream->paced && !stream->limited &&
+                    !counts_bytes && !settings->verify && !settings->think_spins &&
+                    !settings->think_sleep_us && !stream->io_log.log && !stream->queue_log.log;
     /* By default the kernel lets every sleep run 50 µs over. */
     prctl(PR_SET_TIMERSLACK, 1);
 

@@ -48,6 +48,14 @@ static int refuse_direct(const struct io_target *target, struct error *err)
     return error_set(err, ERR_INPUT, "%s does not support direct I/O; drop --direct", target->path);
 }
 
+int target_check_direct(const struct io_target *target, struct error *err)
+{
+    if (target_set_direct(target->fd, true) < 0)
+        return refuse_direct(target, err);
+    target_set_direct(target->fd, false);
+    return 0;
+}
+
 static bool is_storage(mode_t mode)
 {
     return S_ISREG(mode) || S_ISBLK(mode);
@@ -64,20 +72,24 @@ static int open_existing(struct io_target *target, bool direct, struct error *er
     if (!is_storage(target->status.st_mode))
         return error_set(err, ERR_INPUT, "%s is not a block device, a file or a directory",
                          target->path);
-    if (direct && target_set_direct(target->fd, true) < 0)
-        return refuse_direct(target, err);
-    target_set_direct(target->fd, false);
+    if (direct && target_check_direct(target, err) < 0)
+        return -1;
     target->kind = S_ISBLK(target->status.st_mode) ? TARGET_DEVICE : TARGET_FILE;
     target->size = target_present_size(target->fd);
     return 0;
 }
 
-static int set_range(struct io_target *target, const struct io_settings *settings,
+int target_set_range(struct io_target *target, const struct io_settings *settings,
                      struct error *err)
 {
+    if (settings->append && target->kind != TARGET_SCRATCH)
+        return error_set(err, ERR_INPUT,
+                         "--append grows a scratch file, and %s exists already; name a directory",
+                         target->path);
+    target->grows = settings->append;
     target->start = settings->start_bytes;
     target->end = settings->size_bytes ? target->start + settings->size_bytes : settings->end_bytes;
-    if (target->fd < 0)
+    if (target->fd < 0 && !target->size)
         target->size = target->end ? target->end : target->start + IO_DEFAULT_SCRATCH_BYTES;
     if (!target->end)
         target->end = target->size;
@@ -98,7 +110,7 @@ int target_inspect(struct io_target *target, const char *path, const struct io_s
 {
     *target = (struct io_target){.path = path ? path : "nothing", .fd = -1, .direct_alignment = 1};
     if (!path)
-        return set_range(target, settings, err);
+        return target_set_range(target, settings, err);
 
     if (stat(path, &target->status) < 0) {
         if (errno != ENOENT)
@@ -113,7 +125,7 @@ int target_inspect(struct io_target *target, const char *path, const struct io_s
 
     target->has_device = blockdev_under(&target->status, &target->device);
     target->direct_alignment = direct_alignment(target);
-    if (set_range(target, settings, err) < 0)
+    if (target_set_range(target, settings, err) < 0)
         return -1;
     if (target->kind == TARGET_SCRATCH)
         return scratch_check(path, target->size, "choose a smaller --size", err);

@@ -23,6 +23,8 @@ struct io_target {
     bool has_device;
     struct blockdev device;
     uint64_t size, start, end; /* the range is [start, end) */
+    bool grows;                /* it starts empty, and the range is the most that it may reach */
+    size_t number;             /* tells its stamps from those of the command's other files */
     uint64_t direct_alignment;
     uint64_t unwritten_bytes; /* of a file's range, just before the run */
 };
@@ -30,6 +32,10 @@ struct io_target {
 /* Looks at a target without changing anything. A NULL path gives TARGET_NONE. */
 int target_inspect(struct io_target *target, const char *path, const struct io_settings *settings,
                    struct error *err);
+/* Two steps of that, for a file that several loads use, each in its own way. */
+int target_set_range(struct io_target *target, const struct io_settings *settings,
+                     struct error *err);
+int target_check_direct(const struct io_target *target, struct error *err);
 /* Opens it for writing: a device exclusively, so that nobody can mount it meanwhile. The guards
  * come first (guard.h). For a directory, makes the scratch file, still empty. */
 int target_claim(struct io_target *target, struct error *err);

@@ -17,11 +17,12 @@ static bool add_disks(const struct io_session *session, struct disk_activity *su
 {
     for (size_t i = 0; i < session->target_count; i++) {
         struct disk_activity disk;
-        if (!session->targets[i].has_device ||
-            !blockdev_activity(&session->targets[i].device, &disk))
+        if (!session->targets[i].has_device)
             return false;
         if (disk_counted_already(session, i))
             continue;
+        if (!blockdev_activity(&session->targets[i].device, &disk))
+            return false;
         sum->read_bytes += disk.read_bytes;
         sum->written_bytes += disk.written_bytes;
         sum->queue_ms += disk.queue_ms;
@@ -36,6 +37,14 @@ struct storage_usage storage_usage_now(const struct io_session *session)
     usage.own_known = file_keyed_u64(&usage.own_read_bytes, "read_bytes", "/proc/self/io") &&
                       file_keyed_u64(&usage.own_written_bytes, "write_bytes", "/proc/self/io");
     return usage;
+}
+
+struct thread_io thread_io_now(void)
+{
+    struct thread_io io = {0};
+    file_keyed_u64(&io.bytes[OP_READ], "read_bytes", "/proc/thread-self/io");
+    file_keyed_u64(&io.bytes[OP_WRITE], "write_bytes", "/proc/thread-self/io");
+    return io;
 }
 
 struct storage_usage storage_usage_since(const struct io_session *session,
@@ -85,5 +94,6 @@ struct thread_load thread_load_since(const struct thread_clocks *then)
     double queued = (double)(now.queued_ns - then->queued_ns);
     /* Time that a hypervisor took looks like sleep, but not in a thread that never slept. */
     bool tireless = now.sleeps == then->sleeps || wall - queued <= cpu;
-    return (struct thread_load){tireless ? 1 : cpu / (wall - queued), queued / wall};
+    return (struct thread_load){tireless ? 1 : cpu / (wall - queued), queued / wall,
+                                now.cpu_ns - then->cpu_ns};
 }

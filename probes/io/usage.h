@@ -13,6 +13,13 @@ struct storage_usage {
     uint64_t own_read_bytes, own_written_bytes;
 };
 
+/* The calling thread's part of own_read_bytes and own_written_bytes, by OP_READ and OP_WRITE. It
+ * lacks what io_uring's helper threads did for it. */
+struct thread_io {
+    uint64_t bytes[2];
+};
+struct thread_io thread_io_now(void);
+
 struct storage_usage storage_usage_now(const struct io_session *session);
 struct storage_usage storage_usage_since(const struct io_session *session,
                                          const struct storage_usage *then);
@@ -27,6 +34,7 @@ struct thread_clocks {
 struct thread_load {
     double busy_share;   /* running time / (running + sleeping time) */
     double queued_share; /* time spent waiting for its CPU / elapsed time */
+    uint64_t cpu_ns;
 };
 struct thread_clocks thread_clocks_now(void);
 struct thread_load thread_load_since(const struct thread_clocks *then);

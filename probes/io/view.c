@@ -20,7 +20,7 @@ static const char *pattern_words(const json_t *params)
     static const char *const words[][2] = {
         {"seq", "Sequential"},  {"rand", "Random"},         {"shuffle", "Shuffled"},
         {"zipf", "Zipf"},       {"seekdist", "End-to-end"}, {"seekincr", "Ever further"},
-        {"replay", "Replayed"},
+        {"replay", "Replayed"}, {"pareto", "Pareto"},       {"zoned", "Zoned"},
     };
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (fields_have(params, "pattern", words[i][0]))
@@ -28,7 +28,7 @@ static const char *pattern_words(const json_t *params)
     return "Storage";
 }
 
-static void print_targets(const struct terminal *terminal, const json_t *params)
+char *io_view_targets(const json_t *params)
 {
     const json_t *targets = json_object_get(params, "targets");
     const json_t *kinds = json_object_get(params, "target_kinds");
@@ -41,41 +41,80 @@ static void print_targets(const struct terminal *terminal, const json_t *params)
                      kind && !strcmp(kind, "scratch") ? "a scratch file in " : "",
                      path ? path : "?");
     }
-    if (list)
-        terminal_paragraph(terminal, 2, "On %s of %s%s",
-                           format_size(fields_real(params, "size_bytes", NAN)).s, list,
-                           json_array_size(targets) > MOST_TARGETS_NAMED ? " and others" : "");
-    else
-        terminal_paragraph(terminal, 2, "On no target: this is the cost of mb itself");
-    fputc('\n', terminal->out);
+    if (!list)
+        return alloc_string("On no target: this is the cost of mb itself");
+    char *text =
+        alloc_printf("On %s%s of %s%s", fields_bool(params, "append", false) ? "up to " : "",
+                     format_size(fields_real(params, "size_bytes", NAN)).s, list,
+                     json_array_size(targets) > MOST_TARGETS_NAMED ? " and others" : "");
     free(list);
+    return text;
 }
 
-/* `varied` is the parameter that a sweep varies, or "". */
+static void add_sizes(char **text, const json_t *params, const char *varied)
+{
+    const char *reads = fields_text(params, "read_block_sizes", NULL);
+    const char *writes = fields_text(params, "write_block_sizes", NULL);
+    if (fields_count(params, "block_bytes", 0) && strcmp(varied, "block_bytes") != 0)
+        alloc_append(text, " · ", "%s", format_size(fields_real(params, "block_bytes", NAN)).s);
+    else if (reads && writes && strcmp(reads, writes) != 0)
+        alloc_append(text, " · ", "reads of %s, writes of %s", reads, writes);
+    else if (reads || writes)
+        alloc_append(text, " · ", "%s", reads ? reads : writes);
+}
+
+static void add_limits(char **text, const json_t *params, const char *kind)
+{
+    double iops = fields_real(params, label_printf("%s_limit_iops", kind).s, 0);
+    double bytes = fields_real(params, label_printf("%s_limit_bytes_per_s", kind).s, 0);
+    if (iops > 0)
+        alloc_append(text, " · ", "at most %s %ss a second", format_count(iops).s, kind);
+    if (bytes > 0)
+        alloc_append(text, " · ", "%ss at most %s", kind, format_bandwidth(bytes).s);
+}
+
+char *io_view_load(const struct result *result, const char *varied)
+{
+    const json_t *params = result->params;
+    double writes = 100 * fields_real(params, "rwmix", 0),
+           threads = fields_real(params, "threads", 1);
+    char *text =
+        alloc_string(fields_bool(params, "append", false) ? "Appending" : pattern_words(params));
+    if (!fields_have(params, "mode", "mix"))
+        alloc_append(&text, " ", "%s", fields_have(params, "mode", "write") ? "writes" : "reads");
+    else if (writes > 0)
+        alloc_append(&text, ", ", "%.3g%% reads, %.3g%% writes", 100 - writes, writes);
+    else
+        alloc_append(&text, " ", "reads and writes");
+    add_sizes(&text, params, varied);
+    alloc_append(&text, " · ", "%s", fields_bool(params, "direct", false) ? "direct" : "buffered");
+    if (strcmp(fields_text(params, "sync", "none"), "none") != 0)
+        alloc_append(&text, " · ", "%s", fields_text(params, "sync", ""));
+    if (fields_real(params, "sync_every", 0) > 1)
+        alloc_append(&text, " ", "every %.0f writes", fields_real(params, "sync_every", 0));
+    alloc_append(&text, " · ", "%s", fields_text(params, "engine", "?"));
+    if (fields_have(params, "engine", "sync"))
+        alloc_append(&text, " ", "engine");
+    else if (strcmp(varied, "depth") != 0)
+        alloc_append(&text, ", ", "depth %.0f", fields_real(params, "depth", 1));
+    alloc_append(&text, " · ", "%.0f thread%s", threads, threads == 1 ? "" : "s");
+    add_limits(&text, params, "read");
+    add_limits(&text, params, "write");
+    return text;
+}
+
 static void print_heading(const struct terminal *terminal, const struct result *result,
                           const char *varied)
 {
-    const json_t *params = result->params;
-    struct label block = {""}, sync = {""}, depth = {""};
-    if (fields_count(params, "block_bytes", 0) && strcmp(varied, "block_bytes") != 0)
-        block = label_printf(" · %s", format_size(fields_real(params, "block_bytes", NAN)).s);
-    if (strcmp(fields_text(params, "sync", "none"), "none") != 0)
-        sync = label_printf(" · %s", fields_text(params, "sync", ""));
-    if (strcmp(varied, "depth") != 0 && !fields_have(params, "engine", "sync"))
-        depth = label_printf(", depth %.0f", fields_real(params, "depth", 1));
-    double writes = 100 * fields_real(params, "rwmix", 0);
-    struct label mode = label_printf(fields_have(params, "mode", "write") ? " writes" : " reads");
-    if (fields_have(params, "mode", "mix"))
-        mode = writes > 0 ? label_printf(", %.3g%% reads, %.3g%% writes", 100 - writes, writes)
-                          : label_printf(" reads and writes");
-    terminal_heading(terminal, "%s%s%s · %s%s · %s%s%s · %s", pattern_words(params), mode.s,
-                     block.s, fields_bool(params, "direct", false) ? "direct" : "buffered", sync.s,
-                     fields_text(params, "engine", "?"),
-                     fields_have(params, "engine", "sync") ? " engine" : "", depth.s,
-                     label_printf("%.0f thread%s", fields_real(params, "threads", 1),
-                                  fields_count(params, "threads", 1) == 1 ? "" : "s")
-                         .s);
-    print_targets(terminal, params);
+    const char *job = fields_text(result->params, "job", NULL);
+    char *load = io_view_load(result, varied), *targets = io_view_targets(result->params);
+    terminal_heading(terminal, "%s%s%s%s", job ? job : "",
+                     fields_bool(result->params, "alone", false) ? ", alone" : "", job ? ": " : "",
+                     load);
+    terminal_paragraph(terminal, 2, "%s", targets);
+    fputc('\n', terminal->out);
+    free(load);
+    free(targets);
 }
 
 static void add_rate_row(struct table *table, const struct result *result, const char *label,
@@ -123,11 +162,13 @@ static void print_figures(const struct terminal *terminal, const struct result *
         add_latency_row(&latency, result, all, "");
     add_latency_row(&latency, result, "read", "read_");
     add_latency_row(&latency, result, "commit", "commit_");
-    if (metric(result, "flush_", "latency_max_ns")) {
+    if (commits && metric(result, "flush_", "latency_max_ns")) {
         add_latency_row(&latency, result, "├─write", "write_");
         add_latency_row(&latency, result, "└─flush", "flush_");
     } else if (!commits) {
-        add_latency_row(&latency, result, "write", "write_");
+        if (mixed)
+            add_latency_row(&latency, result, "write", "write_");
+        add_latency_row(&latency, result, "flush", "flush_");
     }
     table_print(terminal, &latency);
     fputc('\n', terminal->out);
@@ -158,9 +199,13 @@ static void print_notes(const struct terminal *terminal, const struct result *re
 {
     const json_t *params = result->params;
     double verified = fields_real(result->check, "verified_blocks", NAN);
+    double restarts = numbers_value(&result->metrics, "restarts");
     double skipped = fields_real(params, "replay_skipped", 0);
     if (fields_real(params, "rate", 0) > 0 || fields_bool(params, "replay_timing", false))
         terminal_paragraph(terminal, 2, "Latency counts from when each I/O was due.");
+    if (restarts > 0)
+        terminal_paragraph(terminal, 2, "The file was full, and was emptied, %.0f time%s.",
+                           restarts, restarts == 1 ? "" : "s");
     if (verified >= 0)
         terminal_paragraph(terminal, 2, "Verified %.0f blocks: %.0f bad.", verified,
                            fields_real(result->check, "bad_blocks", 0));
@@ -178,6 +223,7 @@ static void print_run(const struct terminal *terminal, const struct result *resu
         print_seconds(terminal, seconds);
     print_notes(terminal, result);
     terminal_number(terminal, "time", metric(result, "", "time_s"));
+    terminal_number(terminal, "last fsync", metric(result, "", "end_sync_s"));
     terminal_number(terminal, "CPU for an I/O", metric(result, "", "cpu_ns_per_io"));
     if (terminal->verbose) {
         terminal_number(terminal, "in flight", metric(result, "", "depth_mean"));
@@ -269,10 +315,23 @@ static void print_plan(const struct terminal *terminal, const struct result *res
     struct label amount = count > 0 ? label_printf("%.0f I/Os", count) : (struct label){""};
     bool writes = !fields_have(params, "engine", "null") &&
                   (!fields_have(params, "mode", "read") || fields_bool(params, "prefill", false));
+    if (!(seconds > 0) && !(count > 0))
+        amount = label_printf("as long as its bytes take");
     print_heading(terminal, result, "");
     terminal_paragraph(terminal, 2, "It would run for %s%s%s, and would %s.", amount.s,
                        seconds > 0 && count > 0 ? " or " : "", time.s,
                        writes ? "write over the data in that range" : "change nothing that exists");
+}
+
+/* With -v, each job in full comes before the table of all. */
+static size_t print_jobs(const struct terminal *terminal, struct result_run run)
+{
+    for (size_t i = 0; terminal->verbose && i < run.count; i++)
+        if (fields_text(run.results[i]->params, "job", NULL) && metric(run.results[i], "", "ios")) {
+            print_run(terminal, run.results[i]);
+            fputc('\n', terminal->out);
+        }
+    return text_view_jobs(terminal, run);
 }
 
 size_t text_view_io(const struct terminal *terminal, struct result_run run)
@@ -280,6 +339,8 @@ size_t text_view_io(const struct terminal *terminal, struct result_run run)
     const struct result *first = run.results[0];
     if (fields_bool(first->params, "noop", false))
         print_plan(terminal, first);
+    else if (!strcmp(result_set_kind(first), "jobs"))
+        return print_jobs(terminal, run);
     else if (result_has_role(first, "point"))
         return print_curve(terminal, run);
     else if (metric(first, "", "ios"))

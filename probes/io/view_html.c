@@ -91,6 +91,7 @@ void html_view_io(struct page *page, struct entries all)
         .x = {"Percentile of I/Os", .ticks = ticks, .tick_count = COUNT_OF(ticks)},
         .y = {"Latency", "ns", .log = true}};
     struct entries shown = {0};
+    html_view_job_costs(page, all);
     for (size_t i = 0; i < all.count; i++) {
         const struct result *result = all.items[i].result;
         bool drawn = false;

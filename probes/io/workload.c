@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/arithmetic.h"
 #include "base/random.h"
 #include "probes/io/settings.h"
 #include "storage/engine.h"
@@ -31,7 +32,11 @@ static int check_direct(const struct workload *workload, const struct io_target 
     if (settings->pattern == IO_REPLAY)
         return check_alignment(target, "the alignment of the dump's I/Os",
                                workload->session->trace.alignment, err);
-    if (check_alignment(target, "the block size", settings->block_bytes, err) < 0 ||
+    struct size_bounds sizes = settings_sizes(settings);
+    const char *size = sizes.least == sizes.most ? "the block size" : "the block sizes' divisor";
+    if (check_alignment(target, size, sizes.divisor, err) < 0 ||
+        check_alignment(target, "the alignment of offsets", settings->align_bytes, err) < 0 ||
+        check_alignment(target, "the gap between I/Os", settings->skip_bytes, err) < 0 ||
         check_alignment(target, "--misalign", settings->misalign_bytes, err) < 0)
         return -1;
     return 0;
@@ -95,13 +100,15 @@ static int fit_target(struct workload *workload, size_t index, struct error *err
         return check_dump_fits(workload, target, err);
 
     uint64_t room = target->end > span->first_byte ? target->end - span->first_byte : 0;
-    span->blocks = room / settings->block_bytes;
-    if (span->blocks == 0)
+    struct size_bounds sizes = settings_sizes(settings);
+    if (room < sizes.most)
         return error_set(err, ERR_INPUT,
                          "%s has %" PRIu64 " bytes in the range from offset %" PRIu64
                          ", smaller than one block of %" PRIu64
                          "; use a larger target or a smaller --blocksize",
-                         target->path, room, span->first_byte, settings->block_bytes);
+                         target->path, room, span->first_byte, sizes.most);
+    span->bytes = room;
+    span->blocks = (room - sizes.least) / workload->step_bytes + 1;
     if (__builtin_add_overflow(workload->total_blocks, span->blocks, &workload->total_blocks))
         return error_set(err, ERR_INPUT, "the targets have too many blocks; use a larger block");
     if (settings->verify && workload->reads && workload->writes &&
@@ -113,12 +120,42 @@ static int fit_target(struct workload *workload, size_t index, struct error *err
     return set_stride(settings, target, span, err);
 }
 
+uint64_t workload_byte_quota(const struct workload *workload, unsigned thread)
+{
+    const struct io_settings *settings = &workload->settings;
+    const struct block_range *spans = workload->spans + workload_first_target(workload, thread);
+    uint64_t least = settings_sizes(settings).least, range = 0, quota;
+    for (size_t i = 0; i < workload->thread_targets; i++)
+        range += spans[i].bytes / least * least;
+    if (!settings->passes || __builtin_mul_overflow(range, settings->passes, &quota))
+        quota = UINT64_MAX;
+    return settings->io_bytes ? smaller(quota, larger(settings->io_bytes / least, 1) * least)
+                              : quota;
+}
+
+/* With one block size, a quota of bytes is a count, by which the runner can cut the run into
+ * slices. */
+static void count_byte_quota(struct workload *workload)
+{
+    struct io_settings *settings = &workload->settings;
+    struct size_bounds sizes = settings_sizes(settings);
+    uint64_t most = 0, count;
+    for (unsigned i = 0; i < workload->threads; i++)
+        most = larger(most, workload_byte_quota(workload, i));
+    if (sizes.least == sizes.most && most != UINT64_MAX &&
+        !__builtin_mul_overflow(most / sizes.least, workload->threads, &count))
+        settings->count = settings->count ? smaller(settings->count, count) : count;
+}
+
 /* A shuffle and a replay have a natural end, which holds unless the user sets another. */
 static int set_length(struct workload *workload, struct error *err)
 {
     struct io_settings *settings = &workload->settings;
     uint64_t traced = workload->session->trace.count;
-    bool open_ended = !settings->count && settings->seconds == 0;
+    bool has_quota = settings->io_bytes || settings->passes;
+    bool open_ended = !settings->count && settings->seconds == 0 && !has_quota;
+    if (has_quota)
+        count_byte_quota(workload);
 
     if (settings->replay_loop && open_ended)
         return error_set(err, ERR_INPUT, "a replay in a loop needs an end; add --timeout");
@@ -128,7 +165,7 @@ static int set_length(struct workload *workload, struct error *err)
                              "--count is more than the dump's %" PRIu64 " I/Os; add --replay-loop",
                              traced);
         settings->count = settings->count ? settings->count : traced;
-    } else if (open_ended && settings->pattern == IO_SHUFFLE) {
+    } else if (open_ended && settings->pattern == IO_SHUFFLE && !workload->job) {
         settings->count = workload->total_blocks;
     } else if (open_ended) {
         settings->seconds = IO_DEFAULT_SECONDS;
@@ -148,6 +185,16 @@ int workload_resolve(struct workload *workload, struct io_session *session,
     workload->reads =
         replays ? session->trace.writes < session->trace.count : settings->write_share < 1;
     workload->writes = replays ? session->trace.writes > 0 : settings->write_share > 0;
+
+    workload->thread_targets = session->target_count / (workload->job ? workload->threads : 1);
+    workload->step_bytes =
+        settings->align_bytes ? settings->align_bytes : settings_sizes(settings).least;
+    if (settings->append && workload->threads > 1 && !workload->job)
+        return error_set(err, ERR_INPUT,
+                         "one thread appends to a file, so --append takes no --threads; raise "
+                         "--depth, or give a job file numjobs");
+    if (settings->append && workload->thread_targets > 1)
+        return error_set(err, ERR_INPUT, "--append grows one file; name one directory");
 
     workload->spans = alloc_zeroed(session->target_count, sizeof *workload->spans);
     for (size_t i = 0; i < session->target_count; i++)

@@ -20,7 +20,8 @@ const struct engine *engine_of(enum io_engine engine)
 
 int engine_write_flags(const struct queue *queue)
 {
-    return queue->settings.sync == IO_SYNC_DSYNC ? RWF_DSYNC : 0;
+    enum io_sync sync = queue->settings.sync;
+    return sync == IO_SYNC_DSYNC ? RWF_DSYNC : sync == IO_SYNC_SYNC ? RWF_SYNC : 0;
 }
 
 static int try_engine(enum io_engine which, struct engine_settings settings, struct error *err)
