@@ -86,6 +86,8 @@ const struct matcher portable_matcher = {"none", range, dense, bloom, buckets};
 const struct matcher *matcher_for_this_cpu(void)
 {
 #if defined(__x86_64__)
+    if (cpu_has(CPU_AVX512))
+        return &avx512_matcher;
     if (cpu_has(CPU_AVX2))
         return &avx2_matcher;
 #endif

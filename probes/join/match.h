@@ -7,7 +7,7 @@
 
 #define BATCH_ROWS 2048
 #define BUCKETS_AHEAD 24
-#define BATCH_SLACK 8 /* a vector is stored whole */
+#define BATCH_SLACK 16 /* a vector is stored whole */
 
 struct key_batch {
     const uint64_t *keys;
@@ -51,7 +51,7 @@ struct matcher {
     void (*buckets)(const struct bucket_probe *, size_t count, uint32_t *outcomes);
 };
 
-extern const struct matcher portable_matcher, avx2_matcher;
+extern const struct matcher portable_matcher, avx2_matcher, avx512_matcher;
 
 const struct matcher *matcher_for_this_cpu(void);
 
@@ -59,10 +59,11 @@ const struct matcher *matcher_for_this_cpu(void);
 void match_buckets(const struct matcher *matcher, const struct hash_table *table,
                    const uint64_t *keys, bool prefetch, struct matches *matches);
 
-/* One of a batch's `ahead`. It is read once, so it should push little of the index out of cache. */
+/* One of a batch's `ahead`. Although it is read only once, the non-temporal hint is not given: on
+ * Intel's servers that halves the speed of the stream. */
 static inline void prefetch_ahead(uintptr_t array, size_t row)
 {
-    __builtin_prefetch((const void *)(array + row * sizeof(uint64_t)), 0, 0);
+    __builtin_prefetch((const void *)(array + row * sizeof(uint64_t)));
 }
 
 /* A processor drops prefetches that come faster than it can serve them, so a loop over buckets asks

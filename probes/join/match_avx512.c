@@ -1,0 +1,136 @@
+/* The lookups sixteen rows at a time. Masks take care of the last rows of a batch. */
+#include <immintrin.h>
+
+#include "probes/join/match.h"
+
+#define LANES 16
+
+static inline __m512i splat(uint32_t value)
+{
+    return _mm512_set1_epi32((int)value);
+}
+
+static inline __m512i splat_wide(uint64_t value)
+{
+    return _mm512_set1_epi64((int64_t)value);
+}
+
+static inline __m512i lane_numbers(void)
+{
+    return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+}
+
+/* Packs in a register and stores it whole, since packing into memory is very slow on Zen 4. */
+static inline void store_packed(uint32_t *to, __mmask16 lanes, __m512i values)
+{
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(values, lanes, values));
+}
+
+static inline size_t append_rows(struct matches *matches, size_t found, size_t row, __mmask16 lanes)
+{
+    store_packed(&matches->rows[found], lanes,
+                 _mm512_add_epi32(lane_numbers(), splat((uint32_t)row)));
+    return found + (unsigned)__builtin_popcount(lanes);
+}
+
+/* The low (0) or the high (1) halves of sixteen 64-bit numbers. */
+static inline __m512i halves(__m512i first, __m512i second, uint32_t which)
+{
+    __m512i places = _mm512_or_si512(_mm512_slli_epi32(lane_numbers(), 1), splat(which));
+    return _mm512_permutex2var_epi32(first, places, second);
+}
+
+static inline void prefetch_vector(const uintptr_t ahead[2], size_t row)
+{
+    prefetch_ahead(ahead[0], row);
+    prefetch_ahead(ahead[0], row + LANES / 2);
+    prefetch_ahead(ahead[1], row);
+    prefetch_ahead(ahead[1], row + LANES / 2);
+}
+
+static void range(const int32_t *filters, size_t first, size_t count,
+                  const struct table_shape *shape, struct matches *matches)
+{
+    __m512i least = splat((uint32_t)shape->least);
+    __m512i span = splat((uint32_t)shape->most - (uint32_t)shape->least);
+    size_t row = first, found = matches->count;
+    for (; row + LANES <= count; row += LANES) {
+        __m512i offsets = _mm512_sub_epi32(_mm512_loadu_si512(&filters[row]), least);
+        found = append_rows(matches, found, row, _mm512_cmple_epu32_mask(offsets, span));
+    }
+    matches->count = found;
+    portable_matcher.range(filters, row, count, shape, matches);
+}
+
+/* As dense_position does, but all ones for a key with foreign bits. */
+static inline __m512i dense_places(const struct dense_map *map, const uint64_t *keys)
+{
+    __m512i offsets = _mm512_sub_epi64(_mm512_loadu_si512(keys), splat_wide(map->base));
+    __m512i low = _mm512_srlv_epi64(offsets, splat_wide(map->low_shift));
+    __m512i high = _mm512_srlv_epi64(offsets, splat_wide(map->high_shift));
+    __m512i places = (low & splat_wide(map->low_mask)) | (high & splat_wide(~map->low_mask));
+    return _mm512_mask_mov_epi64(
+        places, _mm512_test_epi64_mask(offsets, splat_wide(map->foreign_bits)), splat(UINT32_MAX));
+}
+
+static void dense(const struct dense_map *shared_map, const struct key_batch *batch, size_t first,
+                  struct matches *matches)
+{
+    const struct dense_map map = *shared_map;
+    const uint64_t *keys = batch->keys;
+    const uintptr_t ahead[] = {batch->ahead[0], batch->ahead[1]};
+    size_t row = first, found = matches->count;
+    for (size_t count = batch->count; row + LANES <= count; row += LANES) {
+        prefetch_vector(ahead, row);
+        __m512i places =
+            halves(dense_places(&map, &keys[row]), dense_places(&map, &keys[row + LANES / 2]), 0);
+        __m512i positions = _mm512_mullo_epi32(_mm512_min_epu32(places, splat(map.place_count)),
+                                               splat(map.digit_bits));
+        __m512i words = _mm512_i32gather_epi32(_mm512_srli_epi32(positions, 3), map.words, 1);
+        __m512i digits =
+            _mm512_srlv_epi32(words, positions & splat(7)) & splat((1U << map.digit_bits) - 1);
+        __mmask16 lanes = _mm512_test_epi32_mask(digits, digits);
+        store_packed(&matches->digits[found], lanes, digits);
+        found = append_rows(matches, found, row, lanes);
+    }
+    matches->count = found;
+    portable_matcher.dense(shared_map, batch, row, matches);
+}
+
+/* A rotation takes its count modulo 32. */
+static inline __m512i bit_from(__m512i hashes, unsigned lowest)
+{
+    return _mm512_rolv_epi32(splat(1), _mm512_srli_epi32(hashes, lowest));
+}
+
+static void bloom(const struct bloom_filter *shared_filter, const struct key_batch *batch,
+                  size_t first, struct matches *matches)
+{
+    const struct bloom_filter filter = *shared_filter;
+    const uint64_t *keys = batch->keys;
+    const uintptr_t ahead[] = {batch->ahead[0], batch->ahead[1]};
+    size_t row = first, found = matches->count;
+    for (size_t count = batch->count; row + LANES <= count; row += LANES) {
+        prefetch_vector(ahead, row);
+        __m512i a = _mm512_loadu_si512(&keys[row]), b = _mm512_loadu_si512(&keys[row + LANES / 2]);
+        __m512i hashes =
+            _mm512_add_epi32(_mm512_mullo_epi32(halves(a, b, 0), splat(BLOOM_LOW_FACTOR)),
+                             _mm512_mullo_epi32(halves(a, b, 1), splat(BLOOM_HIGH_FACTOR)));
+        hashes ^= _mm512_srli_epi32(hashes, 15);
+        __m512i places = _mm512_srlv_epi32(_mm512_mullo_epi32(hashes, splat(BLOOM_WORD_FACTOR)),
+                                           splat(filter.shift));
+        __m512i words = _mm512_i32gather_epi32(places, filter.words, sizeof *filter.words);
+        hashes = _mm512_mullo_epi32(hashes, splat(BLOOM_BITS_FACTOR));
+        __m512i wanted = bit_from(hashes, 27) | bit_from(hashes, 22) | bit_from(hashes, 17);
+        found = append_rows(matches, found, row, _mm512_testn_epi32_mask(~words, wanted));
+    }
+    matches->count = found;
+    portable_matcher.bloom(shared_filter, batch, row, matches);
+}
+
+static void buckets(const struct bucket_probe *probes, size_t count, uint32_t *outcomes)
+{
+    avx2_matcher.buckets(probes, count, outcomes);
+}
+
+const struct matcher avx512_matcher = {"avx512", range, dense, bloom, buckets};
