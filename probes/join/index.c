@@ -109,17 +109,35 @@ static inline void set_bits(uint32_t *word, uint32_t bits, bool shared)
         __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
 }
 
-static void insert_dense(const struct inner_index *index, const uint64_t *keys,
+/* Gives what the word held before. */
+static inline uint64_t add_to_word(uint32_t *word, uint32_t bits, bool shared)
+{
+    if (shared)
+        return le32toh(__atomic_fetch_or(word, htole32(bits), __ATOMIC_SEQ_CST));
+    uint32_t before = le32toh(*word);
+    *word = htole32(before | bits);
+    return before;
+}
+
+/* Like the other ways to insert, it tells whether any of the keys was there already. */
+static bool insert_dense(const struct inner_index *index, const uint64_t *keys,
                          const uint16_t *digits, size_t count)
 {
     const struct dense_map dense = index->dense;
     bool shared = index->shared;
+    uint64_t of_others = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t position = dense_position(&dense, keys[i]);
+        uint32_t position = dense_position(&dense, keys[i]), *word = &dense.words[position / 32];
         uint64_t bits = (uint64_t)digits[i] << position % 32;
-        set_bits(&dense.words[position / 32], htole32((uint32_t)bits), shared);
-        set_bits(&dense.words[position / 32 + 1], htole32((uint32_t)(bits >> 32)), shared);
+        uint64_t field = low_bits(dense.digit_bits) << position % 32;
+        of_others |= add_to_word(word, (uint32_t)bits, shared) & field;
+        if (field >> 32) {
+            of_others |= add_to_word(word + 1, (uint32_t)(bits >> 32), shared) << 32 & field;
+            /* Between the two, another thread may have written a digit to the first word alone. */
+            of_others |= add_to_word(word, 0, shared) & field & ~bits;
+        }
     }
+    return of_others != 0;
 }
 
 /* The tag of a slot that holds a key, or 0 when this thread has made the empty slot its own. */
@@ -134,36 +152,35 @@ static inline uint64_t claim(struct slot *slot, bool shared)
     return tag;
 }
 
-static inline void insert_row(const struct inner_index *index, uint64_t key, unsigned digit)
+static inline bool insert_row(const struct inner_index *index, uint64_t key, unsigned digit)
 {
     const struct hash_table *table = &index->table;
+    bool repeated = false;
     for (uint64_t at = table_home(table, key);; at = table_step(table, at, 1)) {
         struct slot *slot = &table->slots[at];
         uint64_t tag = claim(slot, index->shared);
         if (tag == 0) {
             slot->key = key;
             __atomic_store_n(&slot->tag, TAG_ONE_ROW | digit, __ATOMIC_RELEASE);
-            return;
+            return repeated;
         }
+        repeated |= slot->key == key;
         if (slot->key == key && (tag & TAG_DIGIT_MASK) == digit) {
             __atomic_fetch_add(&slot->tag, TAG_ONE_ROW, __ATOMIC_RELAXED);
-            return;
+            return true;
         }
     }
 }
 
-void index_insert(const struct inner_index *shared_index, const uint64_t *keys,
-                  const uint16_t *digits, size_t count)
+static bool insert_hashed(const struct inner_index *shared_index, const uint64_t *keys,
+                          const uint16_t *digits, size_t count)
 {
-    if (shared_index->kind == INDEX_DENSE) {
-        insert_dense(shared_index, keys, digits, count);
-        return;
-    }
     const struct inner_index index = *shared_index;
+    bool repeated = false;
     if (index.kind != INDEX_BLOOM) {
         for (size_t i = 0; i < count; i++)
-            insert_row(&index, keys[i], digits[i]);
-        return;
+            repeated |= insert_row(&index, keys[i], digits[i]);
+        return repeated;
     }
     for (size_t i = 0; i < count + PREFETCH_ROWS; i++) {
         if (i < count) {
@@ -173,8 +190,18 @@ void index_insert(const struct inner_index *shared_index, const uint64_t *keys,
         if (i < PREFETCH_ROWS)
             continue;
         uint64_t key = keys[i - PREFETCH_ROWS];
-        insert_row(&index, key, digits[i - PREFETCH_ROWS]);
+        repeated |= insert_row(&index, key, digits[i - PREFETCH_ROWS]);
         set_bits(bloom_word(&index.bloom, bloom_hash(key)), bloom_bits(bloom_hash(key)),
                  index.shared);
     }
+    return repeated;
+}
+
+void index_insert(const struct inner_index *index, const uint64_t *keys, const uint16_t *digits,
+                  size_t count)
+{
+    bool repeated = index->kind == INDEX_DENSE ? insert_dense(index, keys, digits, count)
+                                               : insert_hashed(index, keys, digits, count);
+    if (repeated && index->saw_repeated_key)
+        atomic_store_explicit(index->saw_repeated_key, true, memory_order_relaxed);
 }

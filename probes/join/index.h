@@ -3,6 +3,8 @@
 #ifndef MB_PROBES_JOIN_INDEX_H
 #define MB_PROBES_JOIN_INDEX_H
 
+#include <stdatomic.h>
+
 #include "probes/join/index_layout.h"
 #include "probes/join/query.h"
 
@@ -46,7 +48,8 @@ struct inner_index {
     struct dense_map dense;
     void *memory;
     uint64_t bytes;
-    bool shared; /* several threads insert at once */
+    bool shared;                   /* several threads insert at once */
+    atomic_bool *saw_repeated_key; /* NULL, or set when a key is inserted a second time */
 };
 
 /* INDEX_DENSE gives way to INDEX_BLOOM where the keys do not suit it. */

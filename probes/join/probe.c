@@ -4,20 +4,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-#include "probes/explain/explain.h"
+#include "base/arithmetic.h"
 
 #define WORKLOAD_VERSION 1
 #define SLICE_ROWS (UINT64_C(1) << 18) /* between two looks at whether to stop */
 #define LINE_BYTES 64
-
-struct join_thread {
-    struct joiner joiner;
-    struct region memory; /* the read buffer, the sums, then the partitions */
-    struct feed *feed;
-    struct inner_statistics statistics[MAX_INNERS]; /* of its share, for total_time_s */
-};
 
 /* A thread's way through one table, in memory or on storage. */
 struct scan {
@@ -30,7 +22,7 @@ struct scan {
 struct join_config join_configure(struct query *query, const struct join_routines *kernel,
                                   uint64_t cache_bytes, unsigned threads)
 {
-    struct join_config config = {query, kernel, matcher_for_this_cpu()};
+    struct join_config config = {query, kernel, matcher_for_this_cpu(), .cache_bytes = cache_bytes};
     enum index_kind kind = kernel->index_kind;
     if (kind == INDEX_DENSE && !query->unique)
         kind = INDEX_BLOOM;
@@ -52,11 +44,23 @@ static uint64_t copy_bytes(const struct join_config *config, unsigned inner)
     return aligned(rows * COPIED_ROW_BYTES);
 }
 
-static uint64_t shared_bytes(const struct join_config *config)
+/* A pass of total_time_s tries the index for unique keys first, which may be the larger. */
+static uint64_t room_for_indexes(const struct join_config *config)
 {
     uint64_t bytes = 0;
+    for (unsigned i = 0; i < config->query->shape->inner_count; i++) {
+        const struct inner_statistics *statistics = &config->query->inners[i].statistics;
+        bytes += larger(config->indexes[i].bytes,
+                        index_design(statistics, config->kernel->index_kind).bytes);
+    }
+    return bytes;
+}
+
+static uint64_t shared_bytes(const struct join_config *config)
+{
+    uint64_t bytes = room_for_indexes(config);
     for (unsigned i = 0; i < config->query->shape->inner_count; i++)
-        bytes += config->indexes[i].bytes + copy_bytes(config, i);
+        bytes += copy_bytes(config, i);
     return bytes;
 }
 
@@ -79,6 +83,20 @@ uint64_t join_memory_bytes(const struct join_config *config, unsigned threads)
     return shared_bytes(config) + threads * thread_bytes(config, &source);
 }
 
+void join_adopt_design(const struct job *job, const struct join_config *design)
+{
+    struct join_state *state = job->state;
+    state->partitions = design->partitions;
+    state->index_bytes = 0;
+    for (unsigned i = 0; i < design->query->shape->inner_count; i++) {
+        state->indexes[i] = design->indexes[i];
+        state->indexes[i].shared = job->worker_count > 1;
+        state->indexes[i].saw_repeated_key = &state->saw_repeated_key;
+        index_place(&state->indexes[i], (char *)state->memory.base + state->index_bytes);
+        state->index_bytes += design->indexes[i].bytes;
+    }
+}
+
 static int prepare(struct job *job, struct error *err)
 {
     const struct join_config *config = job->config;
@@ -88,13 +106,9 @@ static int prepare(struct job *job, struct error *err)
     struct region_request request = {shared_bytes(config), job->spec->options.pages};
     if (region_alloc(&state->memory, request, err) < 0)
         return -1;
-    char *at = state->memory.base;
-    for (unsigned i = 0; i < query->shape->inner_count; at += config->indexes[i++].bytes) {
-        state->indexes[i] = config->indexes[i];
-        state->indexes[i].shared = job->worker_count > 1;
-        index_place(&state->indexes[i], at);
-        state->index_bytes += config->indexes[i].bytes;
-    }
+    state->known = *query;
+    join_adopt_design(job, config);
+    char *at = (char *)state->memory.base + room_for_indexes(config);
     for (unsigned i = 0; config->rebuilds && i < query->shape->inner_count; i++) {
         state->copies[i].keys = (void *)at;
         state->copies[i].digits =
@@ -116,7 +130,7 @@ static void add_sums(struct group_sum *into, const struct group_sum *from, uint6
     }
 }
 
-static struct rows share_of(const struct worker *w, const struct rows *rows)
+struct rows join_share_of(const struct worker *w, const struct rows *rows)
 {
     uint64_t begin, end;
     worker_share(w, rows->count, &begin, &end);
@@ -154,43 +168,19 @@ static int attach(struct worker *w, struct error *err)
     if (region_alloc(&thread->memory, request, err) < 0)
         return -1;
     thread->joiner =
-        (struct joiner){config->query, state->indexes, config->matcher,
-                        (void *)((char *)thread->memory.base + feed_buffer_bytes(&state->source)),
-                        config->partitions};
+        (struct joiner){&state->known, state->indexes, config->matcher,
+                        (void *)((char *)thread->memory.base + feed_buffer_bytes(&state->source))};
     join_generate_share(w);
     return 0;
 }
 
-/* This thread's cache lines of the first `bytes` of the shared memory. */
-static void share_lines(const struct worker *w, uint64_t bytes, uint64_t *offset, uint64_t *length)
+void join_place_partitions(struct worker *w)
 {
-    uint64_t begin, end;
-    worker_share(w, bytes / LINE_BYTES, &begin, &end);
-    *offset = begin * LINE_BYTES;
-    *length = (end - begin) * LINE_BYTES;
-}
-
-static void place_partitions(struct joiner *joiner)
-{
+    const struct join_state *state = w->job->state;
+    struct joiner *joiner = &((struct join_thread *)w->state)->joiner;
+    joiner->partitions = state->partitions;
     partitions_place(&joiner->partitions,
                      (char *)joiner->sums + aligned(sums_bytes(joiner->query)));
-}
-
-/* The statistics come out as those that the indexes were designed by, so only their cost is new. */
-int join_start_afresh(struct worker *w, struct error *err)
-{
-    const struct join_config *config = w->job->config;
-    const struct query *query = config->query;
-    struct join_state *state = w->job->state;
-    struct join_thread *thread = w->state;
-    region_discard_part(&state->memory, shared_bytes(config), w->index, w->job->worker_count);
-    madvise(thread->memory.base, thread->memory.bytes, MADV_DONTNEED);
-    place_partitions(&thread->joiner);
-    for (unsigned i = 0; i < query->shape->inner_count; i++) {
-        struct rows share = share_of(w, &query->inners[i].table.rows);
-        thread->statistics[i] = statistics_of(&share, &query->shape->inners[i]);
-    }
-    return 0;
 }
 
 static int run_setup(struct worker *w, struct error *err)
@@ -198,11 +188,9 @@ static int run_setup(struct worker *w, struct error *err)
     const struct join_config *config = w->job->config;
     struct join_state *state = w->job->state;
     struct join_thread *thread = w->state;
-    uint64_t offset, length;
-    share_lines(w, shared_bytes(config), &offset, &length);
-    region_touch(&state->memory, offset, length);
+    region_touch_part(&state->memory, state->memory.bytes, w->index, w->job->worker_count);
     region_touch(&thread->memory, 0, thread_bytes(config, &state->source));
-    place_partitions(&thread->joiner);
+    join_place_partitions(w);
     return config->files ? feed_open(&thread->feed, &state->source, w, thread->memory.base, err)
                          : 0;
 }
@@ -225,9 +213,9 @@ static struct scan scan_start(struct worker *w, unsigned table)
     const struct join_config *config = w->job->config;
     const struct query *query = config->query;
     if (table == query->shape->inner_count)
-        return (struct scan){w, table,
-                             config->files ? (struct rows){0} : share_of(w, &query->outer.rows)};
-    return (struct scan){w, table, share_of(w, &query->inners[table].table.rows)};
+        return (struct scan){
+            w, table, config->files ? (struct rows){0} : join_share_of(w, &query->outer.rows)};
+    return (struct scan){w, table, join_share_of(w, &query->inners[table].table.rows)};
 }
 
 /* 1 with more rows, 0 at the end or when told to stop, or -1. */
@@ -262,7 +250,7 @@ static void choose_rows(struct worker *w, unsigned inner, const struct rows *bat
         digits = copy->digits + first;
         w->tally.extra[TALLY_BYTES_COPIED] += chosen.count * COPIED_ROW_BYTES;
     }
-    const uint16_t *digit_of_code = config->query->inners[inner].statistics.digit_of_code;
+    const uint16_t *digit_of_code = joiner->query->inners[inner].statistics.digit_of_code;
     const uint64_t *all_keys = rows_keys(batch, 0);
     const uint8_t *codes = rows_codes(batch);
     for (size_t i = 0, count = chosen.count; i < count; i++) {
@@ -300,9 +288,9 @@ static int read_ahead(struct worker *w, bool into_outer, struct error *err)
 static bool clear_indexes(struct worker *w)
 {
     const struct join_state *state = w->job->state;
-    uint64_t offset, length;
-    share_lines(w, state->index_bytes, &offset, &length);
-    memset((char *)state->memory.base + offset, 0, length);
+    uint64_t begin, end;
+    worker_share(w, state->index_bytes / LINE_BYTES, &begin, &end);
+    memset((char *)state->memory.base + begin * LINE_BYTES, 0, (end - begin) * LINE_BYTES);
     return worker_barrier(w);
 }
 
@@ -313,15 +301,21 @@ static void flush_kernel(struct worker *w)
         config->kernel->flush(&((struct join_thread *)w->state)->joiner);
 }
 
-/* Nothing stands between the two scans, so the reads run on from one into the other. */
-static int run_build(struct worker *w, struct error *err)
+static int fill_indexes(struct worker *w, bool are_clear, struct error *err)
 {
-    if (read_ahead(w, true, err) < 0)
-        return -1;
-    if (clear_indexes(w) && scan_inners(w, err) < 0)
+    if ((are_clear || clear_indexes(w)) && scan_inners(w, err) < 0)
         return -1;
     flush_kernel(w);
     return 0;
+}
+
+/* Nothing stands between the two scans, so the reads run on from one into the other. */
+static int run_build(struct worker *w, struct error *err)
+{
+    const struct join_state *state = w->job->state;
+    if (read_ahead(w, true, err) < 0 || fill_indexes(w, state->is_afresh, err) < 0)
+        return -1;
+    return join_must_build_again(w) ? fill_indexes(w, false, err) : 0;
 }
 
 static int run_scan(struct worker *w, struct error *err)
@@ -350,10 +344,9 @@ static int run_rebuild(struct worker *w, struct error *err)
 
 static void merge_groups(struct worker *w)
 {
-    const struct join_config *config = w->job->config;
     struct join_state *state = w->job->state;
     uint64_t first, end;
-    worker_share(w, config->query->group_count, &first, &end);
+    worker_share(w, state->known.group_count, &first, &end);
     memset(state->answer + first, 0, (end - first) * sizeof *state->answer);
     for (unsigned i = 0; i < w->job->worker_count && first < end; i++) {
         const struct join_thread *other = w->job->workers[i].state;
@@ -367,7 +360,7 @@ static int run_probe(struct worker *w, struct error *err)
 {
     const struct join_config *config = w->job->config;
     struct joiner *joiner = &((struct join_thread *)w->state)->joiner;
-    memset(joiner->sums, 0, sums_bytes(config->query));
+    memset(joiner->sums, 0, sums_bytes(joiner->query));
     struct scan scan = scan_start(w, config->query->shape->inner_count);
     int status = read_ahead(w, true, err);
     for (struct rows rows; status >= 0 && (status = scan_next(&scan, &rows, err)) > 0;) {

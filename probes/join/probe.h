@@ -7,6 +7,7 @@
 #include "probes/join/generate.h"
 #include "probes/join/kernel.h"
 #include "probes/join/query.h"
+#include "probes/join/statistics.h"
 #include "result/result.h"
 
 struct join_config {
@@ -15,6 +16,7 @@ struct join_config {
     const struct matcher *matcher;
     struct inner_index indexes[MAX_INNERS];
     struct partitions partitions;
+    uint64_t cache_bytes; /* that the partitions were designed for */
 
     /* The outer table is still to be generated: each thread makes the share that it will read,
      * which puts it on that thread's node. */
@@ -42,8 +44,16 @@ struct streamed_pass {
 
 struct join_state {
     struct region memory; /* the indexes, then the copied rows */
-    uint64_t index_bytes;
+
+    /* What the kernel knows of the query, and the design that follows from it. For time_s these are
+     * the config's. A pass of total_time_s is afresh, and finds them out for itself. */
+    struct query known; /* owns nothing */
     struct inner_index indexes[MAX_INNERS];
+    uint64_t index_bytes;
+    struct partitions partitions;
+    bool is_afresh;
+    atomic_bool saw_repeated_key;
+
     struct copied_rows copies[MAX_INNERS];
     struct group_sum *answer;
     struct feed_source source;
@@ -51,6 +61,18 @@ struct join_state {
     struct streamed_pass *passes;
     size_t pass_count;
 };
+
+struct join_thread {
+    struct joiner joiner;
+    struct region memory; /* the read buffer, the sums, then the partitions */
+    struct feed *feed;
+    struct partial_statistics statistics[MAX_INNERS]; /* of its share, in a pass that is afresh */
+};
+
+static inline struct join_thread *join_thread_at(const struct job *job, unsigned index)
+{
+    return job->workers[index].state;
+}
 
 enum {
     TALLY_BYTES_COPIED
@@ -66,8 +88,18 @@ uint64_t join_memory_bytes(const struct join_config *config, unsigned threads);
 /* For an attach hook: makes this thread's share of the outer table, if that is still to do. */
 void join_generate_share(struct worker *w);
 
+struct rows join_share_of(const struct worker *w, const struct rows *rows);
+/* Lays a design's indexes over the shared memory; then each thread lays its partitions over its
+ * own.
+ */
+void join_adopt_design(const struct job *job, const struct join_config *design);
+void join_place_partitions(struct worker *w);
+
 /* The phase that total_time_s starts with. */
 int join_start_afresh(struct worker *w, struct error *err);
+/* For all threads, after a build: has it met a repeated key for which the indexes have now been
+ * designed anew? */
+bool join_must_build_again(struct worker *w);
 
 /* The hooks that turn a pass into a result. */
 void join_verify(const struct job *job, struct result *result);

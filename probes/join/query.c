@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "probes/join/statistics.h"
 
 #define UNITED_STATES 24 /* TPC-H's number for the nation */
 
@@ -68,43 +69,27 @@ unsigned shape_columns(const struct table_shape *shape)
     return set;
 }
 
-struct inner_statistics statistics_of(const struct rows *rows, const struct table_shape *shape)
-{
-    const uint64_t *keys = rows_keys(rows, 0);
-    uint64_t least = rows->count ? keys[0] : 0, most = least, varying = 0, chosen_rows = 0;
-    bool used[2][MAX_LABELS] = {0};
-    for (uint64_t row = 0; row < rows->count; row++) {
-        least = keys[row] < least ? keys[row] : least;
-        most = keys[row] > most ? keys[row] : most;
-        varying |= keys[row] ^ keys[0];
-        bool chosen = shape_chooses(shape, rows_filters(rows)[row]);
-        chosen_rows += chosen;
-        used[chosen][rows_codes(rows)[row]] = true;
-    }
-    struct inner_statistics statistics = {least, most, varying, chosen_rows, .digit_count = 1};
-    for (unsigned code = 0; code < MAX_LABELS; code++) {
-        if (used[true][code]) {
-            statistics.code_of_digit[statistics.digit_count] = (uint8_t)code;
-            statistics.digit_of_code[code] = (uint16_t)statistics.digit_count++;
-        }
-    }
-    return statistics;
-}
-
 void query_gather_statistics(struct query *query)
 {
-    for (unsigned i = 0; i < query->shape->inner_count; i++)
-        query->inners[i].statistics =
-            statistics_of(&query->inners[i].table.rows, &query->shape->inners[i]);
+    for (unsigned i = 0; i < query->shape->inner_count; i++) {
+        struct partial_statistics whole = statistics_gather(
+            &portable_matcher, &query->inners[i].table.rows, &query->shape->inners[i]);
+        query->inners[i].statistics = statistics_finish(&whole);
+    }
 }
 
-void query_number_groups(struct query *query, unsigned outer_labels)
+void query_set_strides(struct query *query, unsigned outer_labels)
 {
     query->group_count = outer_labels ? outer_labels : 1;
     for (unsigned i = 0; i < query->shape->inner_count; i++) {
         query->inners[i].stride = query->group_count;
         query->group_count *= query->inners[i].statistics.digit_count;
     }
+}
+
+void query_number_groups(struct query *query, unsigned outer_labels)
+{
+    query_set_strides(query, outer_labels);
     free(query->expected);
     query->expected = alloc_zeroed(query->group_count, sizeof *query->expected);
 }

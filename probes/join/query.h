@@ -76,10 +76,11 @@ void query_init(struct query *query, const struct query_shape *shape);
 void query_free(struct query *query);
 unsigned shape_columns(const struct table_shape *shape);
 
-struct inner_statistics statistics_of(const struct rows *rows, const struct table_shape *shape);
 /* Once the inner tables are filled. */
 void query_gather_statistics(struct query *query);
-/* Numbers the groups for this many outer labels, and starts the expected sums at zero. */
+/* Numbers the groups, from the statistics and this many outer labels. */
+void query_set_strides(struct query *query, unsigned outer_labels);
+/* Does that, and starts the expected sums at zero. */
 void query_number_groups(struct query *query, unsigned outer_labels);
 /* The label of a group from one table: an inner one, or OUTER_TABLE. */
 const char *query_label(const struct query *query, uint32_t group, unsigned table);

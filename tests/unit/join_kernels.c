@@ -7,7 +7,7 @@
 
 #include "harness/runner.h"
 
-#define TRIALS 70
+#define TRIALS 64
 #define CHOSEN_DATE 19980101
 #define OTHER_DATE 19970501
 
@@ -19,6 +19,7 @@ enum key_pattern {
     KEYS_AT_BOTH_ENDS,
     KEYS_RANDOM,
     KEYS_REPEATED,
+    KEYS_WITH_ONE_REPEAT,
     KEY_PATTERNS
 };
 
@@ -38,6 +39,8 @@ static uint64_t make_key(enum key_pattern pattern, uint64_t i, uint64_t salt)
         return mix64(i);
     case KEYS_REPEATED:
         return i % 2 ? 0 : i % (1 + salt % 100);
+    case KEYS_WITH_ONE_REPEAT:
+        return i == 500 + salt % 500 ? salt % 499 : i;
     default:
         return i;
     }
@@ -92,13 +95,33 @@ static void make_query(struct query *query, unsigned trial)
     reference_free(&reference);
 }
 
+/* Leaves the kernel nothing that it was told beforehand, so that a pass which used any of it would
+ * give a wrong answer. */
+static void spoil_knowledge(struct worker *w)
+{
+    struct join_state *state = w->job->state;
+    if (w->index > 0)
+        return;
+    state->known = (struct query){.unique = true};
+    state->partitions = (struct partitions){0};
+    memset(state->indexes, 0, sizeof state->indexes);
+}
+
 /* Gives the result's check, which the probe makes against the query's expected sums. */
-static bool kernel_is_right(struct bench *bench, struct join_config config, unsigned threads)
+static bool kernel_is_right(struct bench *bench, struct join_config config, unsigned threads,
+                            bool afresh)
 {
     struct run_options options = {.threads = threads, .repeat = 2, .pages = PAGES_4K};
     struct spec spec;
     struct error err;
-    spec_init(&spec, join_probe_for(&config), &config, &options, "join/trial");
+    struct probe probe = *join_probe_for(&config);
+    const struct phase phases[] = {
+        {"statistics", join_start_afresh}, probe.phases[1], probe.phases[2], {0}};
+    if (afresh) {
+        probe.phases = phases;
+        probe.reset = spoil_knowledge;
+    }
+    spec_init(&spec, &probe, &config, &options, "join/trial");
     spec.sampling = SAMPLE_PASS;
     spec.seconds = 0;
     assert_ok(runner_run(bench, &spec, 1, &err), &err);
@@ -115,28 +138,63 @@ static struct join_config configure(struct query *query, const struct join_routi
     return join_configure(query, kernel, 4 * KIB, threads);
 }
 
-static void every_kernel_and_thread_count_equals_a_sort(void **state)
+/* The last two kernels are tuned again, without AVX-512 and in plain C. */
+static void assert_kernels_equal_a_sort(struct bench *bench, bool afresh)
 {
     const struct join_routines *const kernels[] = {&naive_join, &radix_join, &tuned_join,
-                                                   &tuned_join};
-    unsigned kinds_seen[INDEX_DENSE + 1] = {0}, partitioned = 0;
+                                                   &tuned_join, &tuned_join};
+    unsigned kinds_seen[INDEX_DENSE + 1] = {0}, partitioned = 0, with_repeats = 0;
     for (unsigned trial = 0; trial < TRIALS; trial++) {
         struct query query;
         make_query(&query, trial);
+        with_repeats += !query.unique;
         for (unsigned k = 0; k < COUNT_OF(kernels); k++) {
-            unsigned threads = 1 + (trial + k) % 4;
+            unsigned threads = 1 + (trial / KEY_PATTERNS + k) % 4;
+            setenv("MB_NO_AVX512", k == 3 ? "1" : "", true);
             struct join_config config = configure(&query, kernels[k], threads);
-            config.rebuilds = trial % 3 == 0;
-            if (k == 3)
+            config.rebuilds = !afresh && trial % 3 == 0;
+            if (k == 4)
                 config.matcher = &portable_matcher;
             kinds_seen[config.indexes[0].kind]++;
             partitioned += config.partitions.count > 0;
-            if (!kernel_is_right(*state, config, threads))
+            if (!kernel_is_right(bench, config, threads, afresh))
                 fail_msg("trial %u, kernel %u, %u threads", trial, k, threads);
         }
         query_free(&query);
     }
     assert_true(kinds_seen[INDEX_DENSE] > 20 && kinds_seen[INDEX_BLOOM] > 20 && partitioned > 20);
+    assert_true(with_repeats > 8);
+}
+
+static void every_kernel_and_thread_count_equals_a_sort(void **state)
+{
+    assert_kernels_equal_a_sort(*state, false);
+}
+
+static void a_kernel_that_is_told_nothing_equals_a_sort(void **state)
+{
+    assert_kernels_equal_a_sort(*state, true);
+}
+
+/* Digits of 3 bits lie at every offset in a word, and across two. */
+static void a_repeated_key_is_seen_at_any_place_with_any_two_labels(void **state)
+{
+    const struct inner_statistics statistics = {0, 63, 63, .chosen_rows = 64, .digit_count = 8};
+    static _Alignas(64) char memory[16 * KIB];
+    for (unsigned trial = 0; trial < 2 * (INDEX_DENSE + 1) * 64 * 7 * 7; trial++) {
+        atomic_bool seen = false;
+        struct inner_index index = index_design(&statistics, trial / 2 % (INDEX_DENSE + 1));
+        index.shared = trial % 2;
+        index.saw_repeated_key = &seen;
+        index_place(&index, memset(memory, 0, index.bytes));
+        unsigned choice = trial / 2 / (INDEX_DENSE + 1);
+        const uint64_t keys[] = {(choice + 1) % 64, choice % 64, (choice + 63) % 64, choice % 64};
+        const uint16_t digits[] = {7, 1 + choice / 64 % 7, 7, 1 + choice / 64 / 7};
+        index_insert(&index, keys, digits, 3);
+        assert_false(seen);
+        index_insert(&index, keys + 3, digits + 3, 1);
+        assert_true(seen);
+    }
 }
 
 static void a_sum_that_is_off_by_the_least_amount_fails_the_check(void **state)
@@ -144,7 +202,7 @@ static void a_sum_that_is_off_by_the_least_amount_fails_the_check(void **state)
     struct query query;
     make_query(&query, 1);
     query.expected[query.group_count - 1].sum++;
-    assert_false(kernel_is_right(*state, configure(&query, &tuned_join, 1), 1));
+    assert_false(kernel_is_right(*state, configure(&query, &tuned_join, 1), 1, false));
     query_free(&query);
 }
 
@@ -195,6 +253,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kernel_and_thread_count_equals_a_sort),
+        cmocka_unit_test(a_kernel_that_is_told_nothing_equals_a_sort),
+        cmocka_unit_test(a_repeated_key_is_seen_at_any_place_with_any_two_labels),
         cmocka_unit_test(a_sum_that_is_off_by_the_least_amount_fails_the_check),
         cmocka_unit_test(idle_time_is_what_no_read_covers),
     };

@@ -1,0 +1,68 @@
+/* One scan of an inner table, which finds the range of its keys and what its filter chooses. */
+#include "probes/join/statistics.h"
+
+#include "base/arithmetic.h"
+
+static void add_keys(struct partial_statistics *partial, const uint64_t *keys, size_t count)
+{
+    uint64_t least = partial->least_key, most = partial->most_key;
+    uint64_t in_any = partial->bits_in_any_key, in_every = partial->bits_in_every_key;
+    for (size_t row = 0; row < count; row++) {
+        least = smaller(least, keys[row]);
+        most = larger(most, keys[row]);
+        in_any |= keys[row];
+        in_every &= keys[row];
+    }
+    partial->least_key = least;
+    partial->most_key = most;
+    partial->bits_in_any_key = in_any;
+    partial->bits_in_every_key = in_every;
+}
+
+struct partial_statistics statistics_gather(const struct matcher *matcher, const struct rows *rows,
+                                            const struct table_shape *shape)
+{
+    struct partial_statistics partial = {.least_key = UINT64_MAX, .bits_in_every_key = UINT64_MAX};
+    for (uint64_t first = 0; first < rows->count; first += BATCH_ROWS) {
+        struct rows batch = rows_slice(rows, first, BATCH_ROWS);
+        add_keys(&partial, rows_keys(&batch, 0), batch.count);
+        struct matches chosen;
+        chosen.count = 0;
+        matcher->range(rows_filters(&batch), 0, batch.count, shape, &chosen);
+        const uint8_t *codes = rows_codes(&batch);
+        for (size_t i = 0, count = chosen.count; i < count; i++)
+            partial.code_is_chosen[codes[chosen.rows[i]]] = true;
+        partial.chosen_rows += chosen.count;
+    }
+    return partial;
+}
+
+void statistics_merge(struct partial_statistics *into, const struct partial_statistics *from)
+{
+    into->least_key = smaller(into->least_key, from->least_key);
+    into->most_key = larger(into->most_key, from->most_key);
+    into->bits_in_any_key |= from->bits_in_any_key;
+    into->bits_in_every_key &= from->bits_in_every_key;
+    into->chosen_rows += from->chosen_rows;
+    for (unsigned code = 0; code < MAX_LABELS; code++)
+        into->code_is_chosen[code] |= from->code_is_chosen[code];
+}
+
+struct inner_statistics statistics_finish(const struct partial_statistics *whole)
+{
+    /* Both expressions give 0 for a table without rows. */
+    struct inner_statistics statistics = {
+        .least_key = smaller(whole->least_key, whole->most_key),
+        .most_key = whole->most_key,
+        .varying_bits = whole->bits_in_any_key & ~whole->bits_in_every_key,
+        .chosen_rows = whole->chosen_rows,
+        .digit_count = 1,
+    };
+    for (unsigned code = 0; code < MAX_LABELS; code++) {
+        if (whole->code_is_chosen[code]) {
+            statistics.code_of_digit[statistics.digit_count] = (uint8_t)code;
+            statistics.digit_of_code[code] = (uint16_t)statistics.digit_count++;
+        }
+    }
+    return statistics;
+}
