@@ -14,6 +14,8 @@ static const struct tuned_routines *routines_for(const struct job *job)
 {
 #if defined(__x86_64__)
     const struct kernel_config *config = job->config;
+    if (!config->portable && cpu_has(CPU_AVX512))
+        return &tuned_avx512;
     if (!config->portable && cpu_has(CPU_AVX2))
         return &tuned_avx2;
 #endif

@@ -93,7 +93,7 @@ struct tuned_routines {
     void (*publish)(void);
 };
 
-extern const struct tuned_routines tuned_portable, tuned_avx2;
+extern const struct tuned_routines tuned_portable, tuned_avx2, tuned_avx512;
 
 /* The two phases, once the thread's partition_bits are set, and the memory that each needs. */
 void tuned_partition(struct worker *w, const struct tuned_routines *routines, struct hot_table hot);
@@ -104,6 +104,15 @@ uint64_t tuned_aggregate_bytes(const struct input_size *extent, unsigned partiti
 /* What the versions share. */
 
 #define HASHED_AHEAD 32
+
+/* Undoes the steps of mix64 on a number or a vector, with the inverses of its factors modulo 2^64.
+ */
+#define UNMIX64(x)                                                                                 \
+    do {                                                                                           \
+        (x) = ((x) ^ (x) >> 31 ^ (x) >> 62) * UINT64_C(0x319642b2d24d8ec3);                        \
+        (x) = ((x) ^ (x) >> 27 ^ (x) >> 54) * UINT64_C(0x96de1b173f119089);                        \
+        (x) ^= (x) >> 30 ^ (x) >> 60;                                                              \
+    } while (0)
 
 typedef void hash_keys(const uint64_t *keys, size_t count, uint64_t *hashes);
 typedef void copy_buffer(void *to, const uint64_t *buffer);

@@ -10,12 +10,10 @@ static inline void hash(const uint64_t *keys, size_t count, uint64_t *hashes)
         hashes[i] = mix64(keys[i]);
 }
 
-/* Undoes the steps of mix64, with the inverses of its factors modulo 2^64. */
 static uint64_t unhash(uint64_t x)
 {
-    x = (x ^ x >> 31 ^ x >> 62) * UINT64_C(0x319642b2d24d8ec3);
-    x = (x ^ x >> 27 ^ x >> 54) * UINT64_C(0x96de1b173f119089);
-    return x ^ x >> 30 ^ x >> 60;
+    UNMIX64(x);
+    return x;
 }
 
 static inline void copy_plainly(void *to, const uint64_t *buffer)

@@ -14,7 +14,7 @@ static uint64_t keys[MOST_ROWS], sorted[MOST_ROWS];
 static struct group expected[MOST_ROWS];
 
 /* The versions of the tuned kernel that this CPU runs. */
-static const struct tuned_routines *versions[3] = {&tuned_portable};
+static const struct tuned_routines *versions[4] = {&tuned_portable};
 
 static uint64_t hash_of(const struct tuned_routines *routines, uint64_t key)
 {
@@ -28,6 +28,8 @@ static int open_bench(void **state)
 #if defined(__x86_64__)
     if (cpu_has(CPU_AVX2))
         versions[1] = &tuned_avx2;
+    if (cpu_has(CPU_AVX512))
+        versions[2] = &tuned_avx512;
 #endif
     struct error err;
     bench = (struct bench){.counter_policy = COUNTERS_OFF, .document = document_new(NULL, 0)};
@@ -73,14 +75,15 @@ static void run_contest(struct kernel_set *set, struct groupby_settings settings
     assert_ok(kernel_set_run(set, &bench, &err), &err);
 }
 
-/* The variant after the last kernel is tuned in plain C. */
+/* The two variants after the last kernel are tuned without AVX-512, and in plain C. */
 static void assert_kernels_match_a_sort(uint64_t rows, unsigned threads, uint64_t partitions)
 {
     struct summary summary = group_by_sorting(rows);
-    for (unsigned variant = 0; variant <= GROUPBY_KERNELS; variant++) {
+    for (unsigned variant = 0; variant < GROUPBY_KERNELS + 2; variant++) {
+        setenv("MB_NO_AVX512", variant == GROUPBY_KERNELS ? "1" : "", true);
         struct groupby_settings settings = {.partitions = partitions,
-                                            .portable = variant == GROUPBY_KERNELS};
-        settings.kernels[settings.portable ? GROUPBY_TUNED : variant] = true;
+                                            .portable = variant > GROUPBY_KERNELS};
+        settings.kernels[variant >= GROUPBY_KERNELS ? GROUPBY_TUNED : variant] = true;
         struct kernel_set set;
         run_contest(&set, settings, threads, summary);
         struct group_list *answer = &set.workspace.answer;
