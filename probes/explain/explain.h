@@ -21,8 +21,6 @@ void explain_speedups(const struct spec *specs, size_t count);
  * and finds out whatever the kernel must know about its input. */
 int explain_total_times(struct bench *bench, const struct spec *specs, size_t count,
                         struct phase start_afresh, struct error *err);
-/* Gives this thread's share of the first `bytes` back to Linux, so that it is faulted in again. */
-void explain_free_share(const struct worker *w, const struct region *region, uint64_t bytes);
 void explain_no_total_time(struct result *result, const char *reason);
 
 /* Should the kernels run again in cache? Yes for explain_floors, and where no counter sees memory

@@ -2,13 +2,10 @@
  * time, and scaled down to fit in cache for the estimate of memory stalls. */
 #include <math.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#include "base/arithmetic.h"
 #include "probes/explain/metrics.h"
 #include "result/quantity.h"
 
-#define HUGE_PAGE_BYTES (2 * MIB)
 /* Passes in cache are short, and their median passes over any that was interrupted. */
 #define PASSES_IN_CACHE 21
 
@@ -35,15 +32,6 @@ static void spec_init_rerun(struct spec *spec, const struct spec *real, struct p
 static bool is_whole_and_right(const struct result *result)
 {
     return result && !result->partial && result_ok(result);
-}
-
-void explain_free_share(const struct worker *w, const struct region *region, uint64_t bytes)
-{
-    uint64_t begin, end;
-    worker_share(w, divided_up(bytes, HUGE_PAGE_BYTES), &begin, &end);
-    if (begin < end)
-        madvise((char *)region->base + begin * HUGE_PAGE_BYTES,
-                smaller(end * HUGE_PAGE_BYTES, bytes) - begin * HUGE_PAGE_BYTES, MADV_DONTNEED);
 }
 
 void explain_no_total_time(struct result *result, const char *reason)

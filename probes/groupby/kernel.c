@@ -9,7 +9,6 @@
 #include "machine/nodes.h"
 #include "probes/groupby/engine/finished.h"
 
-#define HUGE_PAGE_BYTES (2 * MIB)
 #define USUAL_CACHE_BYTES (512 * KIB)
 /* Blocks are rounded up to cache lines, and a kernel takes a few. */
 #define ROUNDING_BYTES (4 * KIB)
@@ -188,27 +187,23 @@ int kernel_attach(struct worker *w, struct error *err)
     return place_memory(w, err);
 }
 
-static void touch_share(const struct worker *w, const struct region *region, uint64_t bytes)
-{
-    uint64_t begin, end;
-    worker_share(w, bytes / HUGE_PAGE_BYTES, &begin, &end);
-    if (begin < end)
-        region_touch(region, begin * HUGE_PAGE_BYTES, (end - begin) * HUGE_PAGE_BYTES);
-}
-
 int kernel_setup(struct worker *w, struct error *err)
 {
     const struct kernel_config *config = w->job->config;
-    touch_share(w, &config->workspace->scratch, job_scratch_bytes(w->job));
-    touch_share(w, &config->workspace->output, config->workspace->output.bytes);
+    const struct workspace *workspace = config->workspace;
+    unsigned threads = w->job->worker_count;
+    region_touch_part(&workspace->scratch, job_scratch_bytes(w->job), w->index, threads);
+    region_touch_part(&workspace->output, workspace->output.bytes, w->index, threads);
     return 0;
 }
 
 int kernel_start_afresh(struct worker *w, struct error *err)
 {
     const struct kernel_config *config = w->job->config;
-    explain_free_share(w, &config->workspace->scratch, config->workspace->scratch.bytes);
-    explain_free_share(w, &config->workspace->output, config->workspace->output.bytes);
+    const struct workspace *workspace = config->workspace;
+    unsigned threads = w->job->worker_count;
+    region_discard_part(&workspace->scratch, workspace->scratch.bytes, w->index, threads);
+    region_discard_part(&workspace->output, workspace->output.bytes, w->index, threads);
     return 0;
 }
 
