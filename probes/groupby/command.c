@@ -1,5 +1,4 @@
 /* mb groupby: the GROUP BY kernels side by side. */
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -8,8 +7,8 @@
 #include "cmd/cli/files.h"
 #include "cmd/cli/measure.h"
 #include "cmd/cli/table.h"
+#include "probes/groupby/command_dump.h"
 #include "probes/groupby/groupby.h"
-#include "report/escape.h"
 
 #define MOST_TOP 100000
 
@@ -17,6 +16,9 @@ enum {
     KEY_FIRST_KERNEL = CLI_FIRST_KEY,
     KEY_PARTITIONS = KEY_FIRST_KERNEL + GROUPBY_KERNELS,
     KEY_PORTABLE,
+    KEY_BY,
+    KEY_AGG,
+    KEY_QUERY,
     KEY_ROWS,
     KEY_GROUPS,
     KEY_DIST,
@@ -32,6 +34,11 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
+    {.doc = "The query (default: the count of each 64-bit key):"},
+    {"by", KEY_BY, "A,B", .doc = "The columns to group by, of integers, decimals or text"},
+    {"agg", KEY_AGG, "LIST",
+     .doc = "count, sum, min, max and avg, as in 'sum(v1),avg(v3)' (default: count(*))"},
+    {"query", KEY_QUERY, "NAME", .doc = "A query of db-benchmark: q1 to q5, q7 or q10"},
     {.doc = "Kernels (all of them when none is named):"},
     {"naive", KEY_FIRST_KERNEL + GROUPBY_NAIVE, .doc = "One hash table that doubles as it fills"},
     {"prefetch", KEY_FIRST_KERNEL + GROUPBY_PREFETCH,
@@ -44,8 +51,8 @@ static const struct argp_option option_table[] = {
      .doc = "Partitions for radix (default: 4096) and tuned; a power of two"},
     {"portable", KEY_PORTABLE, .doc = "Keep tuned from using vector instructions"},
     {.doc = "What to find out:"},
-    {"top", KEY_TOP, "N", .doc = "Show the N largest groups"},
-    {"dump", KEY_DUMP, "FILE", .doc = "Write every group as key,count CSV"},
+    {"top", KEY_TOP, "N", .doc = "Show the N largest groups, by their first aggregate"},
+    {"dump", KEY_DUMP, "FILE", .doc = "Write every group as CSV"},
     {"verbatim", KEY_VERBATIM,
      .doc = "In the dump, do not escape keys that a spreadsheet would run as formulas"},
     {"sweep", KEY_SWEEP, "WHAT", .doc = "Vary groups, partitions or threads"},
@@ -53,25 +60,28 @@ static const struct argp_option option_table[] = {
      .doc = "Skip the extra passes that measure total_time_s, the time including set-up"},
     {"explain", KEY_EXPLAIN,
      .doc = "Say whether latency, bandwidth or instructions limit each kernel"},
-    {.doc = "Generated keys:"},
-    {"rows", KEY_ROWS, "N", .doc = "Rows (default: 99,997,497, as in ClickBench)"},
-    {"groups", KEY_GROUPS, "N", .doc = "Distinct keys (default: 17.6% of the rows)"},
+    {.doc = "Generated rows:"},
+    {"rows", KEY_ROWS, "N", .doc = "Rows (default: 99,997,497, as in ClickBench; 10M for a query)"},
+    {"groups", KEY_GROUPS, "N",
+     .doc = "Distinct keys (default: 17.6% of the rows, or the query's own number)"},
     {"dist", KEY_DIST, "NAME",
      .doc = "Key distribution: uniform (the default), zipf[:EXPONENT], clustered, sorted or "
             "sequential"},
-    {"emit", KEY_EMIT, "FILE.u64", .doc = "Save the keys, for another engine to group"},
-    {.doc = "Your own keys:"},
+    {"emit", KEY_EMIT, "FILE",
+     .doc = "Save the rows for another engine: .u64, or for a query .csv or .parquet"},
+    {.doc = "Your own rows:"},
     {"input", KEY_INPUT, "FILE", .doc = "CSV, TSV, gzip, Parquet or .u64; - is stdin"},
-    {"column", KEY_COLUMN, "NAME|NUMBER", .doc = "The column to group by; numbers start at 1"},
+    {"column", KEY_COLUMN, "NAME|NUMBER",
+     .doc = "Count the rows of each value of this column; numbers start at 1"},
     {0},
 };
 
 struct options {
     struct measure_options measure;
     struct groupby_settings settings;
-    const char *dump_path;
-    bool verbatim;
-    uint64_t marked_keys; /* those that the dump gave an apostrophe */
+    struct query_request query;
+    struct dump dump;
+    int benchmark_query; /* its index plus 1, or 0 */
     /* The name of an option that was given, of those that need generated keys, or a single run. */
     const char *for_generated, *for_one_run;
 };
@@ -103,7 +113,7 @@ static void check_name(const char *option, const char *path, const char *content
                                           ".gz",  ".json", ".xlsx", ".zst"};
     const char *extension = path ? strrchr(path, '.') : NULL;
     for (size_t i = 0; extension && i < COUNT_OF(formats); i++)
-        if (strcasecmp(extension, formats[i]) == 0 && strcmp(formats[i], own) != 0)
+        if (strcasecmp(extension, formats[i]) == 0 && !strstr(own, formats[i]))
             cli_refuse("%s writes %s, which %s would not suggest; end the name with %s", option,
                        content, path, own);
 }
@@ -119,8 +129,31 @@ static void check_key_options(const struct options *o)
     if (s->rows_given && s->shape.groups > s->shape.rows)
         cli_refuse("%s rows cannot make %s groups; raise --rows or lower --groups",
                    format_grouped(s->shape.rows).s, format_grouped(s->shape.groups).s);
-    if (o->verbatim && !o->dump_path)
+    if (o->dump.verbatim && !o->dump.path)
         cli_refuse("--verbatim applies to --dump; add that");
+}
+
+static void finish_query(struct options *o)
+{
+    struct groupby_settings *s = &o->settings;
+    struct query_request *query = &o->query;
+    struct error never;
+    if (o->benchmark_query && query->key_count + query->aggregate_count > 0)
+        cli_refuse("--query has its own keys and aggregates; drop it, or --by and --agg");
+    if (o->benchmark_query)
+        query_request_benchmark(query, (size_t)o->benchmark_query - 1);
+    if (query->key_count == 0 && query->aggregate_count > 0)
+        cli_refuse("--agg needs the columns to group by; name them with --by");
+    if (query->key_count == 0)
+        return;
+    if (s->input.column)
+        cli_refuse("--column does not go with --by or --query; name all the keys with --by");
+    if (s->shape.groups > BENCHMARK_MOST_GROUPS)
+        cli_refuse("a generated table has at most %s groups; lower --groups",
+                   format_grouped(BENCHMARK_MOST_GROUPS).s);
+    if (query->aggregate_count == 0)
+        query_request_add_aggregates(query, "count(*)", &never);
+    s->query = query;
 }
 
 static void check_sweep_options(const struct options *o)
@@ -150,12 +183,25 @@ static void parse_sweep(struct groupby_settings *s, const char *text)
     s->sweeps = true;
 }
 
-/* The options that say where the keys come from. */
+/* The options that say which rows are grouped, and how. */
 static error_t parse_key_option(struct options *o, int key, const char *arg)
 {
     struct groupby_settings *s = &o->settings;
     struct error err;
     switch (key) {
+    case KEY_BY:
+        if (query_request_add_keys(&o->query, arg, &err) < 0)
+            cli_refuse("--by: %s", err.message);
+        break;
+    case KEY_AGG:
+        if (query_request_add_aggregates(&o->query, arg, &err) < 0)
+            cli_refuse("--agg: %s", err.message);
+        break;
+    case KEY_QUERY:
+        if (o->benchmark_query)
+            cli_refuse("--query takes one query; give it once");
+        o->benchmark_query = 1 + cli_choice("--query", arg, benchmark_query_names);
+        break;
     case KEY_ROWS:
         o->for_generated = "--rows";
         s->shape.rows = cli_count("--rows", arg, 0, GROUPBY_MOST_ROWS);
@@ -181,7 +227,7 @@ static error_t parse_key_option(struct options *o, int key, const char *arg)
         break;
     case KEY_COLUMN:
         if (s->input.column)
-            cli_refuse("--column takes one column; give it once");
+            cli_refuse("--column takes one column; give it once, or name several with --by");
         s->input.column = arg;
         break;
     default:
@@ -213,11 +259,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         o->for_one_run = "--top";
         break;
     case KEY_DUMP:
-        o->dump_path = arg;
+        o->dump.path = arg;
         o->for_one_run = "--dump";
         break;
     case KEY_VERBATIM:
-        o->verbatim = true;
+        o->dump.verbatim = true;
         break;
     case KEY_SWEEP:
         parse_sweep(s, arg);
@@ -237,32 +283,10 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     return 0;
 }
 
-static int dump_groups(void *context, const struct key_column *column, const struct group *groups,
-                       uint64_t count, struct error *err)
-{
-    struct options *o = context;
-    struct atomic_file file;
-    if (atomic_file_open(&file, o->dump_path, err) < 0)
-        return -1;
-    fputs("key,count\n", file.stream);
-    for (uint64_t i = 0; i < count && !interrupted() && !ferror(file.stream); i++) {
-        char digits[KEY_DIGITS_SIZE];
-        const char *text = key_column_text(column, groups[i].key, digits);
-        if (!*text && column->has_nulls && !key_column_is_null(column, groups[i].key))
-            fputs("\"\"", file.stream);
-        o->marked_keys += escape_csv_key(file.stream, text, strlen(text), o->verbatim);
-        fprintf(file.stream, ",%" PRIu64 "\n", groups[i].count);
-    }
-    if (!interrupted())
-        return atomic_file_commit(&file, err);
-    atomic_file_abandon(&file);
-    return 0;
-}
-
 static int check_plan(const struct bench *bench, void *settings, struct error *err)
 {
     const struct options *o = settings;
-    if (o->dump_path && file_check_writable(o->dump_path, err) < 0)
+    if (o->dump.path && file_check_writable(o->dump.path, err) < 0)
         return -1;
     return groupby_check(bench, &o->measure.run, &o->settings, err);
 }
@@ -279,38 +303,40 @@ static int run(int argc, char **argv)
     cli_parse(&command_groupby, 0, argc, argv, &o);
     check_kernel_options(&o.settings);
     check_key_options(&o);
+    finish_query(&o);
     if (o.settings.sweeps)
         check_sweep_options(&o);
     const struct named_file files[] = {{"--input", o.settings.input.path},
                                        {"--emit", o.settings.emit_path},
-                                       {"--dump", o.dump_path},
+                                       {"--dump", o.dump.path},
                                        {"--output", o.measure.output.path}};
     cli_check_files(files, 1, COUNT_OF(files));
-    check_name("--emit", o.settings.emit_path, "raw 64-bit keys", ".u64");
-    check_name("--dump", o.dump_path, "plain CSV", ".csv");
-    if (o.dump_path) {
+    if (o.settings.query)
+        check_name("--emit", o.settings.emit_path, "a table as CSV or Parquet", ".csv or .parquet");
+    else
+        check_name("--emit", o.settings.emit_path, "raw 64-bit keys", ".u64");
+    check_name("--dump", o.dump.path, "plain CSV", ".csv");
+    if (o.dump.path) {
         o.settings.take_groups = dump_groups;
-        o.settings.context = &o;
+        o.settings.context = &o.dump;
     }
     int code = measure(&o.measure, (struct measure_plan){check_plan, run_plan, &o});
-    if (code == 0 && o.marked_keys > 0 && !interrupted())
+    if (code == 0 && o.dump.marked > 0 && !interrupted())
         cli_note("keys that a spreadsheet would run (%s) have an apostrophe in front in %s; "
                  "--verbatim leaves them as they are",
-                 format_grouped(o.marked_keys).s, o.dump_path);
+                 format_grouped(o.dump.marked).s, o.dump.path);
+    query_request_free(&o.query);
     return code;
 }
 
-static const struct argp_child children[] = {
-    {&measure_argp, 0, "Threads and sampling:", 20},
-    {&table_argp, 0, "CSV layout, if it is not detected correctly:", 10},
-    {0}};
-static const struct argp argp = {
-    option_table, parse_option,
-    .doc = "Time SELECT key, count(*) GROUP BY key with several kernels, side by side.",
-    .children = children};
+static const struct argp argp = {option_table, parse_option,
+                                 .doc = "Time a GROUP BY with several kernels, side by side.",
+                                 .children = measure_table_children};
 
-static const struct option_choices choices[] = {
-    {"dist", key_distribution_names}, {"sweep", groupby_sweep_names}, {0}};
+static const struct option_choices choices[] = {{"dist", key_distribution_names},
+                                                {"query", benchmark_query_names},
+                                                {"sweep", groupby_sweep_names},
+                                                {0}};
 
 const struct command command_groupby = {"groupby", "GROUP BY kernels, from naive to the fastest",
                                         &argp, run, choices};

@@ -1,15 +1,18 @@
-/* SELECT key, count(*) GROUP BY key: the kernels side by side, on generated keys or a column. */
+/* GROUP BY kernels side by side, on generated rows or on those of a file. */
 #ifndef MB_PROBES_GROUPBY_H
 #define MB_PROBES_GROUPBY_H
 
 #include "data/key_column.h"
 #include "data/key_generator.h"
 #include "harness/runner.h"
-#include "probes/groupby/groups.h"
+#include "probes/groupby/query_request.h"
+#include "probes/groupby/ranking.h"
 
 /* The shape of the UserID column of ClickBench. */
 #define GROUPBY_DEFAULT_ROWS UINT64_C(99997497)
 #define GROUPBY_DEFAULT_GROUPS UINT64_C(17630976)
+/* The smallest table of db-benchmark. */
+#define GROUPBY_QUERY_ROWS UINT64_C(10000000)
 
 #define GROUPBY_MOST_ROWS UINT64_C(100000000000)
 #define GROUPBY_MOST_PARTITIONS 65536
@@ -36,7 +39,10 @@ struct groupby_settings {
     uint64_t partitions; /* a power of two from 2 up; 0 leaves it to each kernel */
     bool portable;       /* keeps the tuned kernel to plain C */
 
-    /* Groups that are 0 follow the rows in the default proportion. The seed is the run's. */
+    /* NULL counts the rows of each 64-bit key. */
+    const struct query_request *query;
+    /* Groups that are 0 follow the rows in the default proportion, or with a query are as many as
+     * db-benchmark's columns make. The seed is the run's. */
     struct key_shape shape;
     bool rows_given;
     const char *emit_path;
@@ -50,8 +56,7 @@ struct groupby_settings {
     bool explain;
     uint64_t top; /* how many of the largest groups each result lists */
     /* Optional: is given the checked answer, largest group first. */
-    int (*take_groups)(void *context, const struct key_column *, const struct group *groups,
-                       uint64_t count, struct error *);
+    int (*take_groups)(void *context, const struct ranking *, struct error *);
     void *context;
 };
 

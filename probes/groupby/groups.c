@@ -99,7 +99,7 @@ static bool ranks_before(struct group a, struct group b)
     return a.count != b.count ? a.count > b.count : a.key < b.key;
 }
 
-static int compare_ranks(const void *a, const void *b)
+static int compare_ranks(const void *a, const void *b, void *context)
 {
     const struct group *first = a, *second = b;
     return (int)ranks_before(*second, *first) - (int)ranks_before(*first, *second);
@@ -107,20 +107,26 @@ static int compare_ranks(const void *a, const void *b)
 
 /* The leaders gather in the first 2 * wanted places. Each time those are full they are sorted and
  * the worse half is given up, so a few leaders of many groups cost about one scan. */
-void groups_rank(struct group *groups, uint64_t count, uint64_t wanted)
+void groups_rank_by(struct group *groups, uint64_t count, uint64_t wanted,
+                    int (*compare)(const void *, const void *, void *context), void *context)
 {
     if (count == 0 || wanted == 0)
         return;
     uint64_t held = wanted < count / 2 ? 2 * wanted : count;
     for (uint64_t next = held; next < count;) {
-        qsort(groups, held, sizeof *groups, compare_ranks);
+        qsort_r(groups, held, sizeof *groups, compare, context);
         for (held = wanted; held < 2 * wanted && next < count; next++) {
             struct group candidate = groups[next];
-            if (ranks_before(candidate, groups[wanted - 1])) {
+            if (compare(&candidate, &groups[wanted - 1], context) < 0) {
                 groups[next] = groups[held];
                 groups[held++] = candidate;
             }
         }
     }
-    qsort(groups, held, sizeof *groups, compare_ranks);
+    qsort_r(groups, held, sizeof *groups, compare, context);
+}
+
+void groups_rank(struct group *groups, uint64_t count, uint64_t wanted)
+{
+    groups_rank_by(groups, count, wanted, compare_ranks, NULL);
 }

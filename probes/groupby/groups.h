@@ -45,5 +45,9 @@ int count_groups_by_sorting(const uint64_t *keys, uint64_t rows, uint64_t *group
 
 /* Moves the `wanted` largest groups to the front, largest first and equals by key. */
 void groups_rank(struct group *groups, uint64_t count, uint64_t wanted);
+/* The same in another order. `compare` gets two groups, and is negative if the first comes first.
+ */
+void groups_rank_by(struct group *groups, uint64_t count, uint64_t wanted,
+                    int (*compare)(const void *, const void *, void *context), void *context);
 
 #endif

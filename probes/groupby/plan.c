@@ -1,4 +1,4 @@
-/* The plan of mb groupby: gets the keys, and runs the kernels on them at each point of the sweep.
+/* The plan of mb groupby: gets the rows, and runs the kernels on them at each point of the sweep.
  */
 #include "probes/groupby/groupby.h"
 
@@ -9,9 +9,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "data/table_writer.h"
 #include "harness/usable.h"
 #include "machine/limits.h"
-#include "probes/groupby/kernel_set.h"
+#include "probes/groupby/source.h"
 
 /* A sweep runs every kernel a dozen times over, so it starts from fewer rows. */
 #define SWEEP_ROWS UINT64_C(20000000)
@@ -26,19 +27,6 @@ struct point {
     struct run_options options;
     uint64_t value; /* of what is swept */
 };
-
-struct keys {
-    struct key_column column; /* the user's; zeroed for generated keys */
-    struct region generated;
-    uint64_t *keys;
-    struct summary summary;
-};
-
-static uint64_t proportional_groups(uint64_t rows)
-{
-    uint64_t groups = (unsigned __int128)rows * GROUPBY_DEFAULT_GROUPS / GROUPBY_DEFAULT_ROWS;
-    return smaller(larger(groups, 1), rows);
-}
 
 static bool sweeps(const struct groupby_settings *settings, enum groupby_sweep sweep)
 {
@@ -56,10 +44,13 @@ static struct point resolved(const struct groupby_settings *given,
         s->kernels[GROUPBY_NAIVE] = s->kernels[GROUPBY_PREFETCH] =
             !sweeps(s, GROUPBY_SWEEP_PARTITIONS);
     }
+    uint64_t usual_rows = s->query    ? GROUPBY_QUERY_ROWS
+                          : s->sweeps ? SWEEP_ROWS
+                                      : GROUPBY_DEFAULT_ROWS;
     if (!s->rows_given)
-        s->shape.rows = larger(s->sweeps ? SWEEP_ROWS : GROUPBY_DEFAULT_ROWS, s->shape.groups);
-    if (s->shape.groups == 0)
-        s->shape.groups = proportional_groups(s->shape.rows);
+        s->shape.rows = larger(usual_rows, s->shape.groups);
+    if (s->shape.groups == 0 && !s->query)
+        s->shape.groups = source_usual_groups(s->shape.rows);
     s->shape.seed = options->seed;
     s->input.pages = options->pages;
     return point;
@@ -79,7 +70,10 @@ static size_t sweep_values(const struct point *base, const struct topology *topo
                            uint64_t values[MOST_POINTS])
 {
     if (sweeps(&base->settings, GROUPBY_SWEEP_GROUPS))
-        return steps(16, base->settings.shape.rows, 4, values);
+        return steps(16,
+                     smaller(base->settings.shape.rows,
+                             base->settings.query ? BENCHMARK_MOST_GROUPS : UINT64_MAX),
+                     4, values);
     if (sweeps(&base->settings, GROUPBY_SWEEP_PARTITIONS))
         return steps(FEWEST_SWEPT_PARTITIONS, GROUPBY_MOST_PARTITIONS, 2, values);
     unsigned most;
@@ -103,36 +97,33 @@ static struct point point_at(const struct point *base, uint64_t value)
     return point;
 }
 
-static uint64_t workspace_bytes(const struct point *point, const struct topology *topology,
-                                struct summary size)
+static int check_memory(const struct point *point, uint64_t rows, uint64_t bytes, struct error *err)
 {
-    struct kernel_set set;
-    kernel_set_init(&set, &point->settings, &point->options, size, NULL);
-    uint64_t bytes = kernel_set_bytes(&set, topology);
-    kernel_set_free(&set);
-    return bytes;
+    char what[96];
+    snprintf(what, sizeof what, "grouping %s rows", format_grouped(rows).s);
+    const char *fix = point->settings.input.path
+                          ? "use a part of the file, or --tuned alone, which needs least"
+                          : "lower --rows or --groups";
+    if (limits_check_memory(bytes, what, fix, err) < 0)
+        return -1;
+    return region_check((struct region_request){bytes, point->options.pages}, 1, err);
 }
 
-/* `loaded` is the size of a column that is already in memory, or NULL for keys still to be made. */
+/* `loaded` is a file that is already in memory, or NULL for rows that are still to be made. */
 static int check_points(const struct point *base, const struct topology *topology,
-                        const struct summary *loaded, struct error *err)
+                        const struct group_source *loaded, struct error *err)
 {
     uint64_t values[MOST_POINTS], most = 0;
     for (size_t i = 0, count = sweep_values(base, topology, values); i < count; i++) {
         struct point point = point_at(base, values[i]);
-        struct summary size = {point.settings.shape.rows, point.settings.shape.groups};
-        most = larger(most, loaded ? workspace_bytes(&point, topology, *loaded)
-                                   : workspace_bytes(&point, topology, size) +
-                                         size.rows * sizeof(uint64_t));
+        uint64_t bytes;
+        if (loaded)
+            bytes = source_workspace_bytes(loaded, &point.settings, &point.options, topology);
+        else if (source_estimate(&point.settings, &point.options, topology, &bytes, err) < 0)
+            return -1;
+        most = larger(most, bytes);
     }
-    char what[96];
-    snprintf(what, sizeof what, "grouping %s rows",
-             format_grouped(loaded ? loaded->rows : base->settings.shape.rows).s);
-    const char *fix = loaded ? "use a part of the file, or --tuned alone, which needs least"
-                             : "lower --rows or --groups";
-    if (limits_check_memory(most, what, fix, err) < 0)
-        return -1;
-    return region_check((struct region_request){most, base->options.pages}, 1, err);
+    return check_memory(base, loaded ? loaded->summary.rows : base->settings.shape.rows, most, err);
 }
 
 int groupby_check(const struct bench *bench, const struct run_options *options,
@@ -150,77 +141,14 @@ int groupby_check(const struct bench *bench, const struct run_options *options,
     const char *path = settings->input.path;
     if (path && strcmp(path, "-") != 0 && access(path, R_OK) < 0)
         return error_errno(err, ERR_INPUT, "cannot open %s", path);
-    if (settings->emit_path && file_check_writable(settings->emit_path, err) < 0)
+    if (settings->emit_path &&
+        (settings->query ? table_check_save : file_check_writable)(settings->emit_path, err) < 0)
         return -1;
     return path ? 0 : check_points(&base, &bench->topology, NULL, err);
 }
 
-static int load_keys(struct keys *keys, struct bench *bench, const struct point *base,
-                     struct error *err)
-{
-    bench_progress(bench, "reading the keys", NAN);
-    if (key_column_load(&keys->column, &base->settings.input, err) < 0)
-        return -1;
-    /* The column is ours, and its keys are overwritten only when their text is no longer needed. */
-    keys->keys = (uint64_t *)keys->column.keys;
-    keys->summary.rows = keys->column.rows;
-    keys->summary.checksum = checksum_of_rows(keys->keys, keys->summary.rows);
-    bench_progress(bench, "sorting the keys, to check the kernels against", NAN);
-    if (count_groups_by_sorting(keys->keys, keys->summary.rows, &keys->summary.groups, err) < 0)
-        return -1;
-    return check_points(base, &bench->topology, &keys->summary, err);
-}
-
-static int generate_keys(struct keys *keys, struct bench *bench, const struct point *point,
-                         struct error *err)
-{
-    const struct key_shape *shape = &point->settings.shape;
-    struct region_request request = {larger(shape->rows, 1) * sizeof(uint64_t),
-                                     point->options.pages};
-    if (!keys->generated.base && region_alloc(&keys->generated, request, err) < 0)
-        return -1;
-    bench_progress(bench, "making the keys", NAN);
-    keys->keys = keys->generated.base;
-    keys_generate(shape, keys->keys);
-    keys->summary =
-        (struct summary){shape->rows, shape->groups, checksum_of_rows(keys->keys, shape->rows)};
-    const char *path = point->settings.emit_path;
-    return path ? keys_save(path, keys->keys, shape->rows, err) : 0;
-}
-
-static void label_generated(struct spec *spec, const struct groupby_settings *settings)
-{
-    const struct key_shape *shape = &settings->shape;
-    if (shape->rows != GROUPBY_DEFAULT_ROWS)
-        spec_name_add(spec, "rows=%s", format_count_option(shape->rows).s);
-    if (shape->groups != proportional_groups(shape->rows))
-        spec_name_add(spec, "groups=%s", format_count_option(shape->groups).s);
-    const char *name = key_distribution_names[shape->distribution];
-    fields_set_text(spec->params, "dist", name);
-    if (shape->distribution == DISTRIBUTION_ZIPF) {
-        fields_set_real(spec->params, "zipf_exponent", shape->exponent);
-        spec_name_add(spec, "dist=%s:%.10g", name, shape->exponent);
-    } else if (shape->distribution != DISTRIBUTION_UNIFORM) {
-        spec_name_add(spec, "dist=%s", name);
-    }
-}
-
-/* The name leaves out the file's folder, so that the same file compares across machines. */
-static void label_loaded(struct spec *spec, const struct key_request *input,
-                         const struct key_column *column)
-{
-    const char *slash = strrchr(input->path, '/');
-    const char *name = column->name ? column->name : input->column;
-    spec_name_add(spec, "input=%s", slash ? slash + 1 : input->path);
-    fields_set_text(spec->params, "input", input->path);
-    fields_set_text(spec->params, "key_type", column->kind == KEYS_TEXT ? "text" : "integer");
-    if (name) {
-        spec_name_add(spec, "column=%s", name);
-        fields_set_text(spec->params, "column", name);
-    }
-}
-
-static void label_specs(struct kernel_set *set, const struct point *point, const struct keys *keys)
+static void label_specs(struct kernel_set *set, const struct point *point,
+                        const struct group_source *source)
 {
     const struct groupby_settings *settings = &point->settings;
     for (size_t i = 0; i < set->count; i++) {
@@ -229,10 +157,7 @@ static void label_specs(struct kernel_set *set, const struct point *point, const
         if (settings->sweeps)
             spec_set_axis(spec, curve, groupby_sweep_names[settings->sweep], (double)point->value);
         free(curve);
-        if (settings->input.path)
-            label_loaded(spec, &settings->input, &keys->column);
-        else
-            label_generated(spec, settings);
+        source_label(source, settings, spec);
         const struct kernel_config *config = &set->configs[i];
         bool unusual =
             config->partitions && config->partitions != config->kernel->default_partitions;
@@ -244,38 +169,30 @@ static void label_specs(struct kernel_set *set, const struct point *point, const
     }
 }
 
-static void list_top(struct kernel_set *set, const struct key_column *column, uint64_t count)
-{
-    json_t *top = json_array();
-    for (uint64_t i = 0; i < count; i++) {
-        struct group group = set->workspace.answer.groups[i];
-        char digits[KEY_DIGITS_SIZE];
-        json_t *entry = json_object();
-        fields_set_text(entry, "key", key_column_text(column, group.key, digits));
-        if (key_column_is_null(column, group.key))
-            json_object_set_new(entry, "null", json_true());
-        fields_set_count(entry, "count", group.count);
-        json_array_append_new(top, entry);
-    }
-    for (size_t i = 0; i < set->count; i++)
-        json_object_set(set->specs[i].result->extra, "top", top);
-    json_decref(top);
-}
-
 static int hand_over_answer(struct kernel_set *set, struct bench *bench,
-                            const struct key_column *column, struct error *err)
+                            const struct group_source *source, struct error *err)
 {
     const struct groupby_settings *settings = &set->settings;
-    struct group *groups = set->workspace.answer.groups;
-    uint64_t count = set->expected.groups, top = smaller(settings->top, count);
-    bench_progress(bench, "ranking the groups", NAN);
-    groups_rank(groups, count, settings->take_groups ? count : top);
-    if (settings->top)
-        list_top(set, column, top);
-    if (!settings->take_groups)
+    uint64_t count = source->summary.groups;
+    uint64_t wanted = settings->take_groups ? count : smaller(settings->top, count);
+    if (!settings->top && !settings->take_groups)
         return 0;
-    bench_progress(bench, "writing the groups", NAN);
-    return settings->take_groups(settings->context, column, groups, count, err);
+    struct ranking ranking;
+    int status = 0;
+    bench_progress(bench, "ranking the groups", NAN);
+    if (settings->query)
+        status =
+            ranking_of_query(&ranking, &source->query, set->workspace.query_answer, wanted, err);
+    else
+        ranking_of_keys(&ranking, &source->column, set->workspace.answer.groups, count, wanted);
+    for (size_t i = 0; i < set->count && settings->top && status == 0; i++)
+        ranking_list(&ranking, settings->top, set->specs[i].result);
+    if (settings->take_groups && status == 0) {
+        bench_progress(bench, "writing the groups", NAN);
+        status = settings->take_groups(settings->context, &ranking, err);
+    }
+    ranking_free(&ranking);
+    return status;
 }
 
 static bool all_finished_right(const struct kernel_set *set)
@@ -286,11 +203,11 @@ static bool all_finished_right(const struct kernel_set *set)
     return set->workspace.answer_checked && !interrupted();
 }
 
-static int follow_up(struct kernel_set *set, struct bench *bench, const struct keys *keys,
+static int follow_up(struct kernel_set *set, struct bench *bench, const struct group_source *source,
                      struct error *err)
 {
     bool explain = set->settings.explain;
-    if (hand_over_answer(set, bench, &keys->column, err) < 0)
+    if (hand_over_answer(set, bench, source, err) < 0)
         return -1;
     if (explain_needs_cached_run(bench, explain) && !bench_repeats(bench) &&
         kernel_set_run_cached(set, bench, err) < 0)
@@ -299,18 +216,23 @@ static int follow_up(struct kernel_set *set, struct bench *bench, const struct k
     return explain ? explain_floors(bench, set->specs, set->count, err) : 0;
 }
 
-static int run_point(struct bench *bench, const struct point *point, const struct keys *keys,
-                     struct error *err)
+static int run_point(struct bench *bench, const struct point *point,
+                     const struct group_source *source, struct error *err)
 {
     struct kernel_set set;
-    kernel_set_init(&set, &point->settings, &point->options, keys->summary, keys->keys);
-    label_specs(&set, point, keys);
-    int status = kernel_set_run(&set, bench, err);
+    source_init_kernels(source, &set, &point->settings, &point->options);
+    label_specs(&set, point, source);
+    /* What a query needs is known exactly only once its rows exist. */
+    int status = point->settings.query ? check_memory(point, source->summary.rows,
+                                                      kernel_set_bytes(&set, &bench->topology), err)
+                                       : 0;
+    if (status == 0)
+        status = kernel_set_run(&set, bench, err);
     for (size_t i = 0; i < set.count; i++)
-        if (keys->column.note && set.specs[i].result)
-            result_warn(set.specs[i].result, "input_guess", "%s", keys->column.note);
+        if (source_note(source) && set.specs[i].result)
+            result_warn(set.specs[i].result, "input_guess", "%s", source_note(source));
     if (status == 0 && !point->settings.sweeps && all_finished_right(&set))
-        status = follow_up(&set, bench, keys, err);
+        status = follow_up(&set, bench, source, err);
     kernel_set_free(&set);
     return status;
 }
@@ -319,21 +241,22 @@ int groupby_plan(struct bench *bench, const struct run_options *options,
                  const struct groupby_settings *settings, struct error *err)
 {
     struct point base = resolved(settings, options);
-    struct keys keys = {0};
+    struct group_source source = {0};
     int status = groupby_check(bench, options, settings, err);
     if (status == 0 && settings->input.path)
-        status = load_keys(&keys, bench, &base, err);
+        status = source_fill(&source, bench, &base.settings, err);
+    if (status == 0 && settings->input.path)
+        status = check_points(&base, &bench->topology, &source, err);
     uint64_t values[MOST_POINTS];
     size_t count = sweep_values(&base, &bench->topology, values);
     for (size_t i = 0; i < count && status == 0 && !interrupted(); i++) {
         struct point point = point_at(&base, values[i]);
         if (!settings->input.path && (i == 0 || sweeps(settings, GROUPBY_SWEEP_GROUPS)))
-            status = generate_keys(&keys, bench, &point, err);
+            status = source_fill(&source, bench, &point.settings, err);
         if (status == 0 && !interrupted())
-            status = run_point(bench, &point, &keys, err);
+            status = run_point(bench, &point, &source, err);
     }
-    key_column_free(&keys.column);
-    region_free(&keys.generated);
+    source_free(&source);
     return interrupted() ? 0 : status;
 }
 
@@ -344,6 +267,7 @@ uint64_t groupby_naive_against_radix_bytes(const struct topology *topology,
                                         .shape.rows = rows,
                                         .rows_given = true};
     struct point point = resolved(&settings, options);
-    struct summary size = {rows, point.settings.shape.groups};
-    return rows * sizeof(uint64_t) + workspace_bytes(&point, topology, size);
+    struct group_source source = {{rows, point.settings.shape.groups}};
+    return rows * sizeof(uint64_t) +
+           source_workspace_bytes(&source, &point.settings, options, topology);
 }

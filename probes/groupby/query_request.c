@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "data/column_loader.h"
 
 const char *const aggregate_function_names[] = {"count", "sum", "min", "max", "avg", NULL};
 const char *const benchmark_query_names[] = {"q1", "q2", "q3", "q4", "q5", "q7", "q10", NULL};
@@ -68,7 +69,8 @@ static int add_aggregate(struct query_request *request, char *item, struct error
         return error_set(err, ERR_INPUT,
                          "'%s' is not a function of a column, such as sum(price) or count(*)",
                          item);
-    item[strlen(item) - 1] = *open = '\0';
+    item[strlen(item) - 1] = '\0';
+    *open = '\0';
     char *column = text_trim(open + 1);
     for (char *letter = item; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
@@ -172,6 +174,41 @@ int query_request_bind_benchmark(const struct query_request *request, struct ben
                              aggregate_function_names[wanted.function], wanted.column);
     }
     return 0;
+}
+
+/* The index of a column among those to read. It is read once for each use that it has. */
+static size_t request_column(struct column_request *columns, size_t *count,
+                             struct column_request column)
+{
+    for (size_t i = 0; i < *count; i++)
+        if (columns[i].use == column.use && strcmp(columns[i].name, column.name) == 0)
+            return i;
+    columns[*count] = column;
+    return (*count)++;
+}
+
+int query_request_load(const struct query_request *request, const struct key_request *file,
+                       struct column_set *set, struct group_query *query, struct error *err)
+{
+    struct column_request columns[MOST_COLUMNS];
+    size_t count = 0;
+    *query = (struct group_query){.key_count = request->key_count,
+                                  .aggregate_count = request->aggregate_count};
+    for (unsigned i = 0; i < request->key_count; i++)
+        query->keys[i] = &set->columns[request_column(
+            columns, &count, (struct column_request){request->keys[i], USE_AS_KEY})];
+    for (unsigned i = 0; i < request->aggregate_count; i++) {
+        struct aggregate_request wanted = request->aggregates[i];
+        struct column_request column = {
+            wanted.column, wanted.function == FUNCTION_COUNT ? USE_FOR_NULLS : USE_AS_NUMBER,
+            aggregate_function_names[wanted.function]};
+        query->aggregates[i] = (struct query_aggregate){
+            wanted.function,
+            wanted.column ? &set->columns[request_column(columns, &count, column)] : NULL};
+    }
+    int status = column_set_load(set, file, columns, count, err);
+    query->rows = set->rows;
+    return status;
 }
 
 char *aggregate_name(const struct query_aggregate *aggregate)

@@ -3,6 +3,7 @@
 #define MB_PROBES_GROUPBY_QUERY_REQUEST_H
 
 #include "data/benchmark_table.h"
+#include "data/key_column.h"
 #include "probes/groupby/query.h"
 
 extern const char *const aggregate_function_names[]; /* ends with NULL */
@@ -33,6 +34,11 @@ void query_request_free(struct query_request *request);
 int query_request_bind_benchmark(const struct query_request *request, struct benchmark_table *table,
                                  const struct column_set *set, struct group_query *query,
                                  struct error *err);
+
+/* Reads the columns that the request names, and points the query at them. The caller frees the set,
+ * after an error too. */
+int query_request_load(const struct query_request *request, const struct key_request *file,
+                       struct column_set *set, struct group_query *query, struct error *err);
 
 /* As in sum(v1); the caller frees it. */
 char *aggregate_name(const struct query_aggregate *aggregate);

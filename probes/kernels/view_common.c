@@ -74,6 +74,11 @@ static void add_source(struct heading *heading, const json_t *params)
     const char *input = fields_text(params, "input", NULL);
     const char *column = fields_text(params, "column", NULL);
     const char *distribution = fields_text(params, "dist", "uniform");
+    if (fields_text(params, "query", NULL))
+        add_fact(heading, "%s", fields_text(params, "query", ""));
+    if (fields_text(params, "by", NULL))
+        add_fact(heading, "%s by %s", fields_text(params, "agg", ""),
+                 fields_text(params, "by", ""));
     if (input) {
         const char *slash = strrchr(input, '/');
         input = strcmp(input, "-") == 0 ? "stdin" : slash ? slash + 1 : input;

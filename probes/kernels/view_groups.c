@@ -6,6 +6,7 @@
 #include "report/escape.h"
 
 #define SHOWN_GROUPS 5
+#define MOST_SHOWN_COLUMNS 32
 
 static const json_t *groups_part(const struct result *result, const char *key)
 {
@@ -20,13 +21,18 @@ static const char *cell(const json_t *row, size_t column)
 
 void answer_as_text(const struct terminal *terminal, const struct result *result)
 {
-    static const char alignments[] = "lllllllr"; /* the sum comes last */
     const json_t *names = groups_part(result, "columns"), *rows = groups_part(result, "rows");
     size_t width = json_array_size(names), count = json_array_size(rows);
-    if (count == 0 || width == 0 || width >= sizeof alignments)
+    if (count == 0 || width == 0 || width > MOST_SHOWN_COLUMNS)
         return;
-    size_t shown = terminal->verbose || count <= 2 * SHOWN_GROUPS ? count : SHOWN_GROUPS;
-    struct table table = {alignments + strlen(alignments) - width};
+    /* GROUP BY lists the groups that were asked for. JOIN lists all, each with one sum. */
+    bool is_top = groups_part(result, "keys");
+    size_t keys = fields_count(json_object_get(result->extra, "groups"), "keys", width - 1);
+    size_t shown = is_top || terminal->verbose || count <= 2 * SHOWN_GROUPS ? count : SHOWN_GROUPS;
+    char alignments[MOST_SHOWN_COLUMNS + 1] = "";
+    for (size_t column = 0; column < width; column++)
+        alignments[column] = column < keys ? 'l' : 'r';
+    struct table table = {alignments};
     for (size_t row = 0; row <= shown; row++)
         for (size_t column = 0; column < width; column++)
             table_cell(&table, "%s",

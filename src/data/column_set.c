@@ -21,3 +21,13 @@ void column_set_free(struct column_set *set)
     free(set->note);
     *set = (struct column_set){0};
 }
+
+struct label column_type_name(const struct typed_column *column)
+{
+    static const char *const names[] = {[COLUMN_INT32] = "int32",
+                                        [COLUMN_INT64] = "int64",
+                                        [COLUMN_DOUBLE] = "double",
+                                        [COLUMN_TEXT] = "text"};
+    return column->type == COLUMN_DECIMAL ? label_printf("decimal(%u)", column->places)
+                                          : label_printf("%s", names[column->type]);
+}

@@ -22,6 +22,9 @@ struct column_set {
 void *column_set_array(struct column_set *set, uint64_t bytes, enum pages pages, struct error *err);
 void column_set_free(struct column_set *set);
 
+/* int32, int64, double, text, or for two places decimal(2). */
+struct label column_type_name(const struct typed_column *column);
+
 static inline struct value column_value(const struct typed_column *column, uint64_t row)
 {
     if (column->nulls && column->nulls[row])

@@ -78,6 +78,17 @@ static size_t find_name(const struct records *row, const char *name, size_t foun
     return count;
 }
 
+int wanted_column_parse(const char *text, const char *option, struct wanted_column *wanted,
+                        struct error *err)
+{
+    *wanted = (struct wanted_column){text};
+    size_t digits = text ? strspn(text, "0123456789") : 0;
+    if (digits == 0 || digits > 9 || text[digits] || (text[0] == '0' && digits > 1))
+        return 0;
+    *wanted = (struct wanted_column){NULL, strtoul(text, NULL, 10)};
+    return wanted->number ? 0 : error_set(err, ERR_INPUT, "%s counts from 1, not from 0", option);
+}
+
 bool header_has_names(const struct records *row, struct wanted_columns wanted)
 {
     size_t found[2];

@@ -11,6 +11,7 @@
 #include "base/interrupt.h"
 #include "base/random.h"
 #include "data/dictionary.h"
+#include "data/layout.h"
 #include "data/table_reader.h"
 #include "data/values.h"
 
@@ -68,21 +69,11 @@ static int add_key(struct builder *builder, struct field field, struct error *er
     return buffer_append(&builder->keys, &key, sizeof key, err);
 }
 
-static int parse_wanted(const char *text, struct wanted_column *wanted, struct error *err)
-{
-    *wanted = (struct wanted_column){text};
-    size_t digits = text ? strspn(text, "0123456789") : 0;
-    if (digits == 0 || digits > 9 || text[digits] || (text[0] == '0' && digits > 1))
-        return 0;
-    *wanted = (struct wanted_column){NULL, strtoul(text, NULL, 10)};
-    return wanted->number ? 0 : error_set(err, ERR_INPUT, "--column counts from 1, not from 0");
-}
-
 static int read_table(struct builder *builder, const struct key_request *request, struct error *err)
 {
     struct wanted_column wanted;
     struct table_reader *reader;
-    if (parse_wanted(request->column, &wanted, err) < 0 ||
+    if (wanted_column_parse(request->column, "--column", &wanted, err) < 0 ||
         table_reader_open(&reader, request->path, &request->table,
                           (struct wanted_columns){&wanted, 1}, err) < 0)
         return -1;
@@ -110,7 +101,7 @@ static int read_table(struct builder *builder, const struct key_request *request
     return status;
 }
 
-static bool is_raw(const char *path)
+bool key_column_is_raw(const char *path)
 {
     const char *extension = strcasestr(strrchr(path, '/') ? strrchr(path, '/') : path, ".u64");
     return extension && (extension[4] == '\0' || strcasecmp(extension + 4, ".gz") == 0);
@@ -147,7 +138,7 @@ int key_column_load(struct key_column *column, const struct key_request *request
     struct builder builder = {column};
     struct input input = {0};
     int status;
-    if (!is_raw(request->path))
+    if (!key_column_is_raw(request->path))
         status = read_table(&builder, request, err);
     else if ((status = input_open(&input, request->path, err)) == 0 &&
              (status = read_raw(&builder.keys, &input, request, err)) < 0)

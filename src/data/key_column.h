@@ -41,6 +41,8 @@ struct key_column {
     uint64_t empty_key; /* among numbers, one that the column lacks stands for the empty field */
 };
 
+/* Is it a .u64 file, by its name? */
+bool key_column_is_raw(const char *path);
 /* Refuses what would not fit in memory. An interrupt ends it with an error. */
 int key_column_load(struct key_column *column, const struct key_request *request,
                     struct error *err);

@@ -31,6 +31,9 @@ struct layout {
 int layout_find(struct input *text, const char *path, const struct table_options *options,
                 struct wanted_columns wanted, struct layout *layout, struct error *err);
 
+/* A name, or a number from 1, as it was given to that option. `text` may be NULL. */
+int wanted_column_parse(const char *text, const char *option, struct wanted_column *wanted,
+                        struct error *err);
 /* Are they wanted by name, and does this record hold every name, in some spelling? */
 bool header_has_names(const struct records *row, struct wanted_columns wanted);
 /* The index of a column in a table whose first row is this. */

@@ -34,6 +34,7 @@ struct wanted_column {
 struct wanted_columns {
     const struct wanted_column *items;
     size_t count;
+    bool with_types; /* asks a Parquet file for them, which takes another run of duckdb */
 };
 
 #endif

@@ -20,7 +20,7 @@ struct table_reader {
     struct layout layout;
 
     size_t indexes[TABLE_WANTED_LIMIT];
-    char *names[TABLE_WANTED_LIMIT];
+    char *names[TABLE_WANTED_LIMIT], *types[TABLE_WANTED_LIMIT];
     char **header; /* every name, to know the header when it comes again */
     size_t header_count, least_fields, most_fields;
     bool holds_first_row;
@@ -92,18 +92,28 @@ static int open_text(struct table_reader *reader, const struct table_options *op
 }
 
 /* Starts a query and reads its header line. */
-static int query_parquet(struct table_reader *reader, size_t column_count, struct error *err)
+static int query_parquet(struct table_reader *reader, enum parquet_part part, struct error *err)
 {
     records_free(&reader->rows);
     input_close(&reader->text);
-    if (parquet_start(&reader->query, reader->parquet_file.fd, reader->indexes, column_count,
-                      &reader->text, err) < 0 ||
+    if (parquet_start(&reader->query, reader->parquet_file.fd, part, reader->indexes,
+                      reader->wanted.count, &reader->text, err) < 0 ||
         (reader->text.ended && parquet_finish(&reader->query, err) < 0))
         return -1;
     records_start(&reader->rows, &reader->text, (struct text_place){0},
                   (struct dialect){',', true, .marks_empty_text = true});
     int status = records_next(&reader->rows, err);
     return status == 0 ? error_set(err, ERR_INPUT, "duckdb finds no columns in it") : status;
+}
+
+static int take_types(struct table_reader *reader, struct error *err)
+{
+    if (query_parquet(reader, PARQUET_TYPES, err) < 0)
+        return -1;
+    for (size_t i = 0; i < reader->wanted.count && i < reader->rows.count; i++)
+        reader->types[i] = copy_field(reader->rows.fields[i]);
+    parquet_abandon(&reader->query);
+    return 0;
 }
 
 static int open_parquet(struct table_reader *reader, const struct table_options *options,
@@ -118,10 +128,11 @@ static int open_parquet(struct table_reader *reader, const struct table_options 
         return error_set(err, ERR_INPUT,
                          "Parquet cannot be read from a pipe or through gzip; name the plain file");
     reader->layout.has_header = true;
-    if (query_parquet(reader, 0, err) < 0 || take_first_row(reader, err) < 0)
+    if (query_parquet(reader, PARQUET_NAMES, err) < 0 || take_first_row(reader, err) < 0)
         return -1;
     parquet_abandon(&reader->query);
-    if (query_parquet(reader, reader->wanted.count, err) < 0)
+    if ((reader->wanted.with_types && take_types(reader, err) < 0) ||
+        query_parquet(reader, PARQUET_ROWS, err) < 0)
         return -1;
     for (size_t i = 0; i < reader->wanted.count; i++)
         reader->indexes[i] = i;
@@ -260,8 +271,10 @@ void table_reader_close(struct table_reader *reader)
     records_free(&reader->rows);
     input_close(&reader->text);
     input_close(&reader->parquet_file);
-    for (size_t i = 0; i < reader->wanted.count; i++)
+    for (size_t i = 0; i < reader->wanted.count; i++) {
         free(reader->names[i]);
+        free(reader->types[i]);
+    }
     for (size_t i = 0; i < reader->header_count; i++)
         free(reader->header[i]);
     free(reader->header);
@@ -271,6 +284,11 @@ void table_reader_close(struct table_reader *reader)
 const char *table_reader_name(const struct table_reader *reader, size_t wanted)
 {
     return reader->names[wanted];
+}
+
+const char *table_reader_type(const struct table_reader *reader, size_t wanted)
+{
+    return reader->types[wanted];
 }
 
 int table_reader_blame(const struct table_reader *reader, struct error *err)

@@ -6,7 +6,7 @@
 #include "data/records.h"
 #include "data/table_options.h"
 
-#define TABLE_WANTED_LIMIT 8
+#define TABLE_WANTED_LIMIT 32
 
 struct table_reader;
 
@@ -20,6 +20,8 @@ void table_reader_close(struct table_reader *reader);
 
 /* As the header spells a wanted column; NULL without a header. */
 const char *table_reader_name(const struct table_reader *reader, size_t wanted);
+/* As DuckDB names the type of a wanted column of Parquet, if types were wanted; else NULL. */
+const char *table_reader_type(const struct table_reader *reader, size_t wanted);
 /* Parquet tells NULL, which is the empty field, from the empty text, which is FIELD_EMPTY_TEXT. */
 bool table_reader_is_parquet(const struct table_reader *reader);
 /* Puts the file and the line of the last row before an error that is set. Gives -1. */

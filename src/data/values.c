@@ -1,6 +1,7 @@
 /* Integers, exact decimals and dates, from the text of a field. Nothing is rounded or guessed. */
 #include "data/values.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@
 
 #define WHOLE_DIGITS_LIMIT 14
 #define RESPELLED_BYTES 40
+#define REAL_BYTES 400 /* the largest double has 309 digits */
 
 static bool take(struct field *text, const char *characters)
 {
@@ -42,6 +44,85 @@ bool value_plain_integer(struct field field, uint64_t *value, bool *negative)
             return false;
     *value = *negative ? -magnitude : magnitude;
     return !*negative || magnitude <= (uint64_t)INT64_MAX + 1;
+}
+
+bool value_exact(struct field field, struct exact_number *number)
+{
+    bool negative = field.length > 0 && field.text[0] == '-', has_digit = false;
+    take(&field, "+-");
+    size_t point = field.length;
+    uint64_t magnitude = 0;
+    for (size_t at = 0; at < field.length; at++) {
+        if (field.text[at] == '.' && point == field.length)
+            point = at;
+        else if (!is_digit(field.text[at]) || __builtin_mul_overflow(magnitude, 10, &magnitude) ||
+                 __builtin_add_overflow(magnitude, field.text[at] - '0', &magnitude))
+            return false;
+        has_digit |= at != point;
+    }
+    size_t places = point < field.length ? field.length - point - 1 : 0;
+    *number = (struct exact_number){(int64_t)(negative ? -magnitude : magnitude), (unsigned)places};
+    return has_digit && places <= MOST_EXACT_PLACES && magnitude <= (uint64_t)INT64_MAX + negative;
+}
+
+static struct label format_exact(__int128 units, unsigned places)
+{
+    unsigned __int128 rest = units < 0 ? -(unsigned __int128)units : (unsigned __int128)units;
+    struct label label;
+    char backward[sizeof label.s];
+    size_t length = 0;
+    for (unsigned digit = 0; rest > 0 || digit <= places; digit++) {
+        /* Dividing 128 bits is slow, and rarely needed. */
+        unsigned __int128 tenth = rest >> 64 ? rest / 10 : (uint64_t)rest / 10;
+        if (digit == places && places > 0)
+            backward[length++] = '.';
+        backward[length++] = (char)('0' + (rest - 10 * tenth));
+        rest = tenth;
+    }
+    if (units < 0)
+        backward[length++] = '-';
+    for (size_t i = 0; i < length; i++)
+        label.s[i] = backward[length - 1 - i];
+    label.s[length] = '\0';
+    return label;
+}
+
+double value_as_real(struct exact_number number)
+{
+    double units = (double)number.units, scale = 1;
+    if (fabs(units) >= 0x1p53)
+        return strtod(format_exact(number.units, number.places).s, NULL);
+    for (unsigned i = 0; i < number.places; i++)
+        scale *= 10;
+    return units / scale;
+}
+
+bool value_real(struct field field, bool single, double *real)
+{
+    char text[REAL_BYTES], *end;
+    if (field.length == 0 || field.length >= sizeof text)
+        return false;
+    memcpy(text, field.text, field.length);
+    text[field.length] = '\0';
+    *real = single ? strtof(text, &end) : strtod(text, &end);
+    return !*end && !strpbrk(text, "xX") && isfinite(*real);
+}
+
+struct label value_format_number(struct value value, unsigned places)
+{
+    if (value.kind == VALUE_EXACT)
+        return format_exact(value.exact, places);
+    /* Most doubles in tables are short decimals, which need no printf. */
+    struct exact_number number = {fabs(value.real) < 1e9 ? llround(value.real * 1e6) : 0, 6};
+    if (value_as_real(number) == value.real) {
+        for (; number.places > 1 && number.units % 10 == 0; number.places--)
+            number.units /= 10;
+        return format_exact(number.units, number.places);
+    }
+    struct label label = label_printf("%.15g", value.real);
+    for (int digits = 16; digits <= 17 && strtod(label.s, NULL) != value.real; digits++)
+        label = label_printf("%.*g", digits, value.real);
+    return label;
 }
 
 /* The decimal mark: the last dot or comma, unless that one only groups digits. 0 for none, and '?'
@@ -163,22 +244,9 @@ int value_decimal(struct field field, struct decimal_style *style, int64_t *valu
 
 struct label value_format_decimal(__int128 value, unsigned places)
 {
-    unsigned __int128 rest = value < 0 ? -(unsigned __int128)value : (unsigned __int128)value;
-    struct label label;
-    char backward[sizeof label.s];
-    size_t length = 0;
-    for (unsigned digit = 0; rest > 0 || digit <= DECIMAL_PLACES; digit++, rest /= 10) {
-        if (digit == DECIMAL_PLACES && places > 0)
-            backward[length++] = '.';
-        if (digit + places >= DECIMAL_PLACES)
-            backward[length++] = (char)('0' + rest % 10);
-    }
-    if (value < 0)
-        backward[length++] = '-';
-    for (size_t i = 0; i < length; i++)
-        label.s[i] = backward[length - 1 - i];
-    label.s[length] = '\0';
-    return label;
+    for (unsigned i = places; i < DECIMAL_PLACES; i++)
+        value /= 10;
+    return format_exact(value, places);
 }
 
 static uint64_t days_in_month(uint64_t year, uint64_t month)

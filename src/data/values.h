@@ -3,12 +3,29 @@
 #define MB_DATA_VALUES_H
 
 #include "base/units.h"
+#include "data/column.h"
 #include "data/records.h"
 
 /* The one plain spelling of an integer from -2^63 to 2^64-1: no plus, space or leading zero. */
 bool value_plain_integer(struct field field, uint64_t *value, bool *negative);
 
-/* A decimal is held as a count of ten-thousandths. */
+/* `units` of the last of so many decimal places. */
+struct exact_number {
+    int64_t units;
+    unsigned places;
+};
+#define MOST_EXACT_PLACES 18
+
+/* Digits, perhaps with a sign and a point. False for other text, and for what does not fit. */
+bool value_exact(struct field field, struct exact_number *number);
+/* The nearest double. */
+double value_as_real(struct exact_number number);
+/* A finite number in C's decimal notation; with `single`, the nearest float. */
+bool value_real(struct field field, bool single, double *real);
+/* An exact value with all its places, or a real one with the fewest digits that give it back. */
+struct label value_format_number(struct value value, unsigned places);
+
+/* A price is held as a count of ten-thousandths. */
 #define DECIMAL_PLACES 4
 #define DECIMAL_ONE 10000
 

@@ -1,15 +1,37 @@
-/* Any bytes as a user's table: read as a key column, by name and by number, and as prices and
- * dates.
- */
+/* Any bytes as a user's table: read as a key column, by name and by number, as prices and
+ * dates, and as typed columns. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "data/key_column.h"
+#include "data/column_loader.h"
 #include "data/values.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Whatever is read as a number must print as text that gives the same number again. */
+static void load_typed(const struct key_request *file)
+{
+    const struct column_request requests[] = {
+        {"1", USE_AS_KEY}, {file->column ? file->column : "1", USE_AS_NUMBER, "sum"}};
+    struct column_set set;
+    struct error err;
+    uint64_t rows = column_set_load(&set, file, requests, 2, &err) == 0 ? set.rows : 0;
+    for (uint64_t row = 0; row < rows; row++) {
+        struct value value = column_value(&set.columns[1], row);
+        if (value.kind == VALUE_NULL)
+            continue;
+        struct label printed = value_format_number(value, set.columns[1].places);
+        struct field field = {printed.s, strlen(printed.s)};
+        struct exact_number exact;
+        double real;
+        if (value.kind == VALUE_EXACT ? !value_exact(field, &exact) || exact.units != value.exact
+                                      : !value_real(field, false, &real) || real != value.real)
+            abort();
+    }
+    column_set_free(&set);
+}
 
 static void load(const char *path, const char *name, uint8_t flags)
 {
@@ -20,6 +42,7 @@ static void load(const char *path, const char *name, uint8_t flags)
         PAGES_4K};
     struct key_column column;
     struct error err;
+    load_typed(&request);
     if (key_column_load(&column, &request, &err) < 0)
         return;
     for (uint64_t row = 0; row < column.rows; row++) {
