@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/report.h"
+#include "report/warnings.h"
 #include "result/digest.h"
 
 #define MOST_LABELS 3
@@ -9,15 +10,20 @@
 static void print_warning(const struct terminal *terminal, const struct document *document,
                           size_t index, const struct warning *warning)
 {
+    const struct result *worst = document->results[index];
     size_t others = 0;
-    for (size_t i = index + 1; !terminal->verbose && i < document->result_count; i++)
+    for (size_t i = index + 1; !terminal->verbose && i < document->result_count; i++) {
         others += result_warning(document->results[i], warning->code) != NULL;
+        if (warning_is_worse(warning->code, document->results[i], worst))
+            worst = document->results[i];
+    }
+    warning = result_warning(worst, warning->code);
     struct label more = others ? label_printf(" and %zu more", others) : (struct label){""};
     if (document->result_count == 1)
         terminal_hanging(terminal, "warning (%s): %s", warning->code, warning->message);
     else
         terminal_hanging(terminal, "warning (%s): %s [%s%s]", warning->code, warning->message,
-                         document->results[index]->name, more.s);
+                         worst->name, more.s);
 }
 
 /* `notes` holds, by code, the first message of each warning and the labels that it applies to. */

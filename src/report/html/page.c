@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/terminal.h"
+#include "report/warnings.h"
 
 #define MAX_COMMANDS 6
 #define MAX_CAUTIONS 32 /* more than mb has kinds of */
@@ -34,6 +35,21 @@ void page_element(struct page *page, const char *tag, const char *style, const c
     escape_xml(page->out, text);
     fprintf(page->out, "</%s>", tag);
     free(text);
+}
+
+void page_name(struct page *page, const char *tag, const char *style, const char *text)
+{
+    fprintf(page->out, "<%s class=\"%s\">", tag, style);
+    while (*text) {
+        size_t length = strcspn(text, "/");
+        length += text[length] != '\0';
+        char *part = alloc_printf("%.*s", (int)length, text);
+        escape_xml(page->out, part);
+        free(part);
+        text += length;
+        fputs(*text ? "<wbr>" : "", page->out);
+    }
+    fprintf(page->out, "</%s>", tag);
 }
 
 void page_cells(struct page *page, const char *tag, ...)
@@ -85,9 +101,9 @@ void page_command(struct page *page, const struct run *run, const struct result 
     free(command);
 }
 
-/* The first of each kind of warning, and how many results have it. */
+/* The worst of each kind of warning, or else the first, and how many results have it. */
 struct caution {
-    const struct entry *first;
+    const struct entry *quoted;
     const char *kind, *message;
     size_t count;
 };
@@ -107,7 +123,10 @@ static void add_caution(struct cautions *cautions, const struct entry *entry, co
         return;
     if (i == cautions->count)
         cautions->items[cautions->count++] = (struct caution){entry, kind, message};
-    cautions->items[i].count++;
+    struct caution *caution = &cautions->items[i];
+    if (warning_is_worse(kind, entry->result, caution->quoted->result))
+        *caution = (struct caution){entry, kind, message, caution->count};
+    caution->count++;
 }
 
 /* A browser would break an option such as --cpus after its dashes. */
@@ -124,11 +143,13 @@ static void print_sentence(struct page *page, const char *text)
 
 static void print_caution(struct page *page, const struct caution *caution, bool say_where)
 {
-    char *where = join_labels(caution->first->run->label, caution->first->result->name);
+    char *where = join_labels(caution->quoted->run->label, caution->quoted->result->name);
     fprintf(page->out, "<p class=\"caution%s\">", strcmp(caution->kind, FAILED) ? "" : " failed");
     page_element(page, "b", NULL, "%s: ", capitalised(words_for(caution->kind)).s);
     print_sentence(page, caution->message);
-    if (caution->count > 1)
+    if (caution->count > 1 && warning_has_degrees(caution->kind))
+        page_element(page, "span", "aside", " (%s, the worst of %zu)", where, caution->count);
+    else if (caution->count > 1)
         page_element(page, "span", "aside", " (%s, and %zu more)", where, caution->count - 1);
     else if (say_where)
         page_element(page, "span", "aside", " (%s)", where);

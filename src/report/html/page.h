@@ -39,6 +39,9 @@ void page_open_section(struct page *page);
 /* <tag class="style">text</tag>; the style may be NULL. */
 void page_element(struct page *page, const char *tag, const char *style, const char *format, ...)
     PRINTF_LIKE(4);
+/* The same for a text that holds a result's name, which then breaks at its slashes and not inside
+ * a number. */
+void page_name(struct page *page, const char *tag, const char *style, const char *text);
 /* An element for each text of a list that ends with NULL. */
 void page_cells(struct page *page, const char *tag, ...) __attribute__((sentinel));
 /* The value with its unit. What is not measured looks different, and a tooltip says why. */

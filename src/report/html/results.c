@@ -29,7 +29,7 @@ static void print_row(struct page *page, const char *name, const struct result *
     fputs("<tr title=\"", page->out);
     escape_xml(page->out, metric ? metric->meaning : "");
     fputs("\">", page->out);
-    page_cells(page, "td", name, NULL);
+    page_name(page, "td", "name", name);
     page_number_cell(page, number);
     page_cells(page, "td", terminal_spread(number).s, NULL);
     page_element(page, "td", "why", "%s%s%s", source_names[number->source], why ? ": " : "",
@@ -113,7 +113,7 @@ static void print_fold(struct page *page, struct entries entries, bool unfolded)
         warned |= entries.items[i].result->warning_count > 0 || entries.items[i].result->partial;
     }
     fprintf(page->out, "<details%s><summary>", unfolded || failed ? " open" : "");
-    page_element(page, "span", "name", "%s", sweep_of(first) ? sweep_of(first) : first->name);
+    page_name(page, "span", "name", sweep_of(first) ? sweep_of(first) : first->name);
     if (failed || warned)
         page_element(page, "b", failed ? "failed" : "flag", failed ? "failed check" : "warning");
     if (sweep_of(first)) {
