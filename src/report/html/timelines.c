@@ -19,14 +19,16 @@ static const struct panel {
     {"cores", "CPU", {"busiest_core"}},
     {"disk", "Disk", {"read_bytes_per_s", "write_bytes_per_s"}},
     {"disk", "Disk", {"read_iops", "write_iops"}},
+    {"disk", "Disk", {"read_latency_ns", "write_latency_ns"}},
     {"net", "Network", {"receive_bytes_per_s", "send_bytes_per_s", "loopback_bytes_per_s"}},
-    {"memory", "Memory", {"used_bytes", "cached_bytes"}},
+    {"memory", "Memory", {"used_bytes", "cached_bytes", "available_bytes"}},
     {"pressure", "Time stalled, waiting for", {"cpu", "io", "memory"}},
+    {"scheduler", "Scheduler", {"interrupts_per_s", "context_switches_per_s"}},
 };
 
 static bool is_over_time(const struct series *series)
 {
-    return series && series->column_count > 1 && series->row_count > 1 &&
+    return series && series->column_count > 1 && series->row_count > 0 &&
            strcmp(series->columns[0].name, "time_s") == 0;
 }
 
@@ -122,10 +124,45 @@ static void mark_phases(struct chart_plot *plot, const struct result *result)
     }
 }
 
+/* A result's series "steps" says when its figure changed, and by how many percent. */
+static void mark_steps(struct chart_plot *plot, const struct result *result)
+{
+    const struct series *steps = series_find(&result->series, "steps");
+    const struct column *at = steps ? series_column(steps, "at_s") : NULL;
+    const struct column *change = steps ? series_column(steps, "change") : NULL;
+    for (size_t i = 0; at && change && i < steps->row_count && i < MAX_BANDS; i++)
+        if (isfinite(change->values[i]))
+            chart_add_edge(plot, at->values[i], label_printf("%+.0f%%", change->values[i]).s);
+}
+
 static struct chart_plot empty_plot(const struct series *series)
 {
     double end = series->columns[0].values[series->row_count - 1];
     return (struct chart_plot){.x = {"Time from the start", "s", .high = end}, .low_profile = true};
+}
+
+/* A band may be too narrow for its label, so a key names the colours, and a table lists the bands.
+ * Frees the plot. */
+static void print_phases(struct page *page, struct chart_plot *plot)
+{
+    chart_phases_key(page->out, plot);
+    if (plot->band_count > CHART_COLOURS - 1) {
+        fprintf(page->out,
+                "<details><summary>All %zu bands</summary><div class=\"scroll\"><table><tr>",
+                plot->band_count);
+        page_cells(page, "th", "Band", "Starts at", "Lasts", NULL);
+        for (const struct chart_band *band = plot->bands; band < plot->bands + plot->band_count;
+             band++) {
+            char *name = join_labels(band->detail ? band->detail : "", band->label);
+            fputs("</tr><tr>", page->out);
+            page_name(page, "td", "name", name);
+            page_element(page, "td", "value", "%s", chart_duration(band->from).s);
+            page_element(page, "td", "value", "%s", chart_duration(band->to - band->from).s);
+            free(name);
+        }
+        fputs("</tr></table></div></details>", page->out);
+    }
+    chart_plot_free(plot);
 }
 
 /* A lone line is named in the title, since it gets no legend. Frees the plot. */
@@ -147,7 +184,10 @@ static bool same_unit(const struct column *a, const struct column *b)
 
 static const char *title_of_unit(const char *unit)
 {
-    return strcmp(unit, "ns") == 0 ? "Latency" : strcmp(unit, "bytes/s") == 0 ? "Throughput" : unit;
+    return strcmp(unit, "ns") == 0        ? "Latency"
+           : strcmp(unit, "bytes/s") == 0 ? "Throughput"
+           : strcmp(unit, "1/s") == 0     ? "Rate"
+                                          : unit;
 }
 
 /* One chart for each unit. */
@@ -155,8 +195,12 @@ static void print_series(struct page *page, struct entry *entry, const struct se
 {
     const struct column *columns = series->columns;
     size_t count = series->column_count < 32 ? series->column_count : 32;
-    figure_open(page, entry->result->phases.count ? FIGURE_WIDE : FIGURE_HALF, entry->result->name,
-                entry->run->label, NULL);
+    figure_open(page, entry->result->phases.count ? FIGURE_WIDE : FIGURE_HALF,
+                fields_text(entry->result->extra, "label", entry->result->name), entry->run->label,
+                NULL);
+    struct chart_plot phases = empty_plot(series);
+    mark_phases(&phases, entry->result);
+    print_phases(page, &phases);
     for (size_t first = 1; first < count; first++) {
         size_t earlier = 1;
         while (!same_unit(&columns[earlier], &columns[first]))
@@ -166,6 +210,7 @@ static void print_series(struct page *page, struct entry *entry, const struct se
             continue;
         struct chart_plot plot = empty_plot(series);
         mark_phases(&plot, entry->result);
+        mark_steps(&plot, entry->result);
         for (size_t i = first; i < count; i++)
             if (same_unit(&columns[i], &columns[first]))
                 add_column(&plot, series, &columns[i]);
@@ -183,7 +228,8 @@ void view_result_series(struct page *page)
         if (sweep_of(result) || !run_is_detailed(all.items[i].run))
             continue;
         for (size_t j = 0; j < result->series.count; j++)
-            if (is_over_time(result->series.items[j]) && shown++ < MAX_FIGURES_OF_A_KIND)
+            if (is_over_time(result->series.items[j]) && result->series.items[j]->row_count > 1 &&
+                shown++ < MAX_FIGURES_OF_A_KIND)
                 print_series(page, &all.items[i], result->series.items[j]);
     }
     page_note_overflow(page, shown);
@@ -208,8 +254,15 @@ static void print_timeline(struct page *page, const struct run *run, const json_
     struct error unreadable;
     if (series_list_from_json(json_object_get(timeline, "series"), &list, &unreadable) == 0 &&
         list.count > 0 && is_over_time(list.items[0])) {
-        figure_open(page, FIGURE_WIDE, "The whole system during the run", run->label,
-                    "Bands are the run's phases. What stayed at zero is left out.");
+        struct chart_plot phases = {0};
+        mark_run(&phases, json_object_get(timeline, "marks"));
+        if (run->document->result_count == 0 && phases.band_count == 0)
+            figure_open(page, FIGURE_WIDE, "The whole system", run->file_name,
+                        "What stayed at zero is left out.");
+        else
+            figure_open(page, FIGURE_WIDE, "The whole system during the run", run->label,
+                        "Bands are the run's phases. What stayed at zero is left out.");
+        print_phases(page, &phases);
         add_busiest_core(series_find(&list, "cores"));
         for (size_t i = 0; i < COUNT_OF(panels); i++) {
             const struct series *series = series_find(&list, panels[i].series);
