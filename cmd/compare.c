@@ -1,4 +1,4 @@
-/* mb compare: verdicts on two saved results, two commands, or a fleet. */
+/* mb compare: verdicts on two saved results, two commands or a fleet; and machines side by side. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,12 +10,14 @@
 #include "base/random.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/expect.h"
+#include "cmd/cli/saved_runs.h"
 #include "cmd/cli/verdicts.h"
 #include "compare/baseline.h"
 #include "compare/judge.h"
 #include "import/benchmarks.h"
 #include "process/pairs.h"
 #include "process/revisions.h"
+#include "result/digest.h"
 
 #define MOST_SECONDS 1e7
 
@@ -62,8 +64,16 @@ struct settings {
     const char **paths;
     size_t path_count, command_count;
     const char *mode_option, *exec_option;
+    const char *gate_option; /* the last one given that only a verdict can use */
     bool strict, fleet;
 };
+
+/* Operands that cannot be BASE NEW can only be surveys to set side by side. */
+static bool wants_only_side_by_side(const struct settings *settings)
+{
+    return !settings->fleet && settings->path_count > 0 &&
+           (settings->path_count > 2 || path_is_folder(settings->paths[settings->path_count - 1]));
+}
 
 static void check_operands(const struct settings *settings)
 {
@@ -89,8 +99,10 @@ static void check_operands(const struct settings *settings)
         if (exports)
             cli_refuse("--format %s holds one machine's figures, not a fleet's",
                        format_names[settings->output.format]);
-    } else if (settings->path_count != 2 && !(exports && settings->path_count == 1)) {
-        cli_refuse("give two results (BASE NEW), two commands (--exec twice), or --fleet FOLDER");
+    } else if (settings->path_count != 2 && !(exports && settings->path_count == 1) &&
+               !wants_only_side_by_side(settings)) {
+        cli_refuse("give two results (BASE NEW), two commands (--exec twice), surveys of several "
+                   "machines, or --fleet FOLDER");
     }
 }
 
@@ -144,17 +156,21 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
             cli_refuse("%s", err.message);
         break;
     case KEY_STRICT:
+        settings->gate_option = "--strict";
         settings->strict = true;
         break;
     case KEY_METRIC:
+        settings->gate_option = "--metric";
         APPEND(criteria->metrics, criteria->metric_count, arg);
         break;
     case KEY_EXPECT:
+        settings->gate_option = "--expect";
         if (expectation_parse(arg, &(struct expectation){0}, &err) < 0)
             cli_refuse("%s", err.message);
         APPEND(criteria->expectations, criteria->expectation_count, arg);
         break;
     case KEY_ACROSS_MACHINES:
+        settings->gate_option = "--across-machines";
         cli_exclusive(&settings->mode_option, "--across-machines");
         criteria->across_machines = true;
         break;
@@ -190,23 +206,117 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp_child children[] = {{&output_argp, 0, 0, 2}, {0}};
 static const struct argp argp = {
     option_table, parse_option,
-    "BASE NEW\n--exec OLD --exec NEW\n--git BASE[..NEW] [--build COMMAND] --exec COMMAND\n--fleet "
+    "BASE NEW\nSURVEY|FOLDER...\n--exec OLD --exec NEW\n--git BASE[..NEW] [--build COMMAND] --exec "
+    "COMMAND\n--fleet "
     "FOLDER|FILE...",
-    "Says for each metric whether it is a regression, an improvement, unchanged or inconclusive."
+    "Says for each metric whether it is a regression, an improvement, unchanged or inconclusive. "
+    "Surveys of different machines are shown side by side, and for their price if they have "
+    "--tag price=."
     "\vBASE is a saved result, or a folder of earlier ones. Results may also come from Google "
     "Benchmark, Go, cargo bench, hyperfine, JMH or pytest-benchmark. The exit status is 1 only for "
     "a "
     "regression or a failed expectation.",
     children};
 
-static int judge_and_emit(const struct settings *settings, const struct sides *sides)
+static int judge_and_emit(const struct settings *settings, const struct sides *sides,
+                          const struct side_by_side *machines)
 {
     struct error err = {0};
     struct judgement judgement;
+    struct gate_options gate = {settings->strict, settings->gate_option != NULL};
     int code = judge(sides, &settings->criteria, &judgement, &err) < 0
                    ? cli_fail(&err)
-                   : emit_judgement(&settings->output, &judgement, settings->strict);
+                   : emit_judgement(&settings->output, &judgement, gate, machines);
     judgement_free(&judgement);
+    return code;
+}
+
+/* A folder with runs from the new one's kind of machine is its history, whatever their hosts. */
+static bool is_history_of(const struct document *latest, const struct document *new)
+{
+    char *kind = facts_machine_kind(latest), *new_kind = facts_machine_kind(new);
+    bool same = strcmp(kind, new_kind) == 0;
+    free(kind);
+    free(new_kind);
+    return same;
+}
+
+/* Judges the two sides, and sets them side by side if they are surveys of different machines. */
+static int judge_saved(const struct settings *settings, const struct sides *sides,
+                       struct document *new)
+{
+    struct error err = {0};
+    struct saved_runs folder = {0};
+    struct saved_run *runs = NULL;
+    size_t count = 0;
+    int status = 0;
+    if (!path_is_folder(sides->base_label))
+        APPEND(runs, count, (struct saved_run){sides->base_label, sides->base[0]});
+    else if (digest_present(new) && !is_history_of(sides->base[0], new))
+        status = saved_runs_add(&folder, sides->base_label, &err);
+    for (size_t i = 0; i < folder.count; i++)
+        if (!file_is_same(folder.items[i].path, sides->new_label))
+            APPEND(runs, count, folder.items[i]);
+    APPEND(runs, count, (struct saved_run){sides->new_label, new});
+
+    struct side_by_side machines;
+    bool differ = side_by_side_build(&machines, runs, count, settings->criteria.threshold);
+    int code =
+        status < 0 ? cli_fail(&err) : judge_and_emit(settings, sides, differ ? &machines : NULL);
+    side_by_side_free(&machines);
+    saved_runs_free(&folder);
+    free(runs);
+    return code;
+}
+
+static int check_side_by_side(const struct settings *settings, const struct saved_runs *runs,
+                              const struct side_by_side *machines, struct error *err)
+{
+    enum format format = settings->output.format;
+    for (size_t i = 0; i < runs->count; i++)
+        if (!digest_present(runs->items[i].document))
+            return error_set(err, ERR_INPUT,
+                             "%s is not a survey, so give two results (BASE NEW), of which only "
+                             "BASE may be a folder; for many machines use --fleet",
+                             runs->items[i].path);
+    if (machines->machines.count == 1)
+        return error_set(
+            err, ERR_INPUT,
+            "the surveys are all of one machine; give two (BASE NEW), sort them into a "
+            "folder for each side, or draw their history with mb report --html");
+    if (machines->machines.count > SIDE_BY_SIDE_MOST_MACHINES)
+        return error_set(err, ERR_INPUT,
+                         "the surveys are of %zu machines, and %d fit side by side; use --fleet",
+                         machines->machines.count, SIDE_BY_SIDE_MOST_MACHINES);
+    if (machines->row_count == 0)
+        return error_set(err, ERR_INPUT, "the surveys have no key numbers to compare");
+    if (settings->gate_option)
+        return error_set(err, ERR_INPUT,
+                         "%s is for verdicts, which need two results (BASE NEW) or --fleet",
+                         settings->gate_option);
+    if (format == FORMAT_JUNIT || format_is_for_tracker(format))
+        return error_set(err, ERR_INPUT,
+                         "--format %s cannot hold machines side by side; use text, markdown, csv "
+                         "or json",
+                         format_names[format]);
+    return 0;
+}
+
+static int compare_side_by_side(const struct settings *settings)
+{
+    struct error err = {0};
+    struct saved_runs runs = {0};
+    struct side_by_side machines = {0};
+    int status = 0;
+    for (size_t i = 0; i < settings->path_count && status == 0; i++)
+        status = saved_runs_add(&runs, settings->paths[i], &err);
+    if (status == 0) {
+        side_by_side_build(&machines, runs.items, runs.count, settings->criteria.threshold);
+        status = check_side_by_side(settings, &runs, &machines, &err);
+    }
+    int code = status < 0 ? cli_fail(&err) : emit_side_by_side(&settings->output, &machines);
+    side_by_side_free(&machines);
+    saved_runs_free(&runs);
     return code;
 }
 
@@ -216,9 +326,6 @@ static int compare_saved(const struct settings *settings)
                *new_path = settings->paths[settings->path_count - 1];
     struct error err = {0};
     struct document *new;
-    if (path_is_folder(new_path))
-        cli_refuse("%s is a folder, and only BASE may be one; for many machines use --fleet",
-                   new_path);
     if (import_load(new_path, &new, &err) < 0)
         return cli_fail(&err);
 
@@ -232,8 +339,9 @@ static int compare_saved(const struct settings *settings)
         if (baseline.other_machines > 0 && !settings->output.quiet)
             cli_note("%s: left out %zu from other kinds of machine", base_path,
                      baseline.other_machines);
-        code = judge_and_emit(
-            settings, &(struct sides){base_path, new_path, baseline.runs, baseline.count, new});
+        code = judge_saved(settings,
+                           &(struct sides){base_path, new_path, baseline.runs, baseline.count, new},
+                           new);
     }
     baseline_free(&baseline);
     document_free(new);
@@ -293,7 +401,7 @@ static int run_pairs(struct settings *settings, struct revisions *revisions)
         cli_note("each revision is a fresh checkout; if the command has to be built, add --build");
     struct sides sides = sides_of(settings);
     if (code == 0 && pairs->count > 0)
-        code = judge_and_emit(settings, &sides);
+        code = judge_and_emit(settings, &sides, NULL);
     pairs_free(pairs);
     return code;
 }
@@ -372,6 +480,8 @@ static int run(int argc, char **argv)
         code = cli_fail(&err);
     else if (settings.fleet)
         code = compare_fleet(&settings, &inputs);
+    else if (wants_only_side_by_side(&settings))
+        code = compare_side_by_side(&settings);
     else
         code = settings.command_count ? compare_commands(&settings) : compare_saved(&settings);
 

@@ -1,4 +1,4 @@
-/* Prints and saves a comparison or a fleet. */
+/* Prints and saves a comparison, machines side by side, or a fleet. */
 #include "cmd/cli/verdicts.h"
 
 #include <stdlib.h>
@@ -7,11 +7,26 @@
 #include "cmd/cli/cli.h"
 #include "report/compare/views.h"
 #include "report/compare/wording.h"
+#include "report/side_by_side/views.h"
 #include "result/json.h"
 
 bool format_is_for_tracker(enum format format)
 {
     return format == FORMAT_GITHUB_BENCHMARK || format == FORMAT_BENCHER;
+}
+
+bool format_is_for_people(enum format format)
+{
+    return format == FORMAT_TEXT || format == FORMAT_MARKDOWN;
+}
+
+void print_side_by_side(const struct output_options *options, const struct side_by_side *machines)
+{
+    struct terminal terminal = terminal_on(stdout, options->verbose);
+    if (options->format == FORMAT_TEXT)
+        side_by_side_text(&terminal, machines);
+    else
+        side_by_side_markdown(stdout, machines);
 }
 
 /* Saves the JSON and prints it, as far as the options ask, and frees it. Gives an exit code. */
@@ -34,10 +49,9 @@ static int emit_json(const struct output_options *options, json_t *json)
     return status < 0 ? ERR_MACHINE : 0;
 }
 
-int emit_judgement(const struct output_options *options, const struct judgement *judgement,
-                   bool strict)
+static void print_judgement(const struct output_options *options, const struct judgement *judgement,
+                            bool strict)
 {
-    int code = emit_json(options, judgement_to_json(judgement, strict));
     struct terminal terminal = terminal_on(stdout, options->verbose);
     if (options->format == FORMAT_TEXT)
         judgement_text(&terminal, judgement, strict);
@@ -66,9 +80,50 @@ int emit_judgement(const struct output_options *options, const struct judgement 
         cli_note("%s%s", judgement->machines_differ ? "the machines differ. " : "", outcome);
         free(outcome);
     }
+}
+
+/* The exit status is still the gate's, so one that is not 0 needs its reason. */
+static void explain_exit_status(const struct judgement *judgement)
+{
+    if (judgement_passes(judgement, false))
+        return;
+    char *outcome = wording_outcome(judgement, false);
+    fflush(stdout);
+    cli_note("the exit status is that of the gate on all results, which -v lists. %s", outcome);
+    free(outcome);
+}
+
+int emit_judgement(const struct output_options *options, const struct judgement *judgement,
+                   struct gate_options gate, const struct side_by_side *machines)
+{
+    bool strict = gate.strict;
+    json_t *json = judgement_to_json(judgement, strict);
+    if (machines)
+        fields_set(json, "side_by_side", side_by_side_to_json(machines));
+    int code = emit_json(options, json);
+    if (!machines || !format_is_for_people(options->format)) {
+        print_judgement(options, judgement, strict);
+    } else if (options->verbose || gate.asked_for) {
+        print_side_by_side(options, machines);
+        putchar('\n');
+        print_judgement(options, judgement, strict);
+    } else {
+        print_side_by_side(options, machines);
+        explain_exit_status(judgement);
+    }
     if (code == 0 && judgement_is_empty(judgement) && !strict)
         return ERR_INPUT;
     return code ? code : judgement_passes(judgement, strict) ? 0 : ERR_CHECK;
+}
+
+int emit_side_by_side(const struct output_options *options, const struct side_by_side *machines)
+{
+    int code = emit_json(options, side_by_side_to_json(machines));
+    if (format_is_for_people(options->format))
+        print_side_by_side(options, machines);
+    else if (options->format == FORMAT_CSV)
+        side_by_side_csv(stdout, machines);
+    return code;
 }
 
 int emit_fleet(const struct output_options *options, const struct fleet *fleet, bool strict)

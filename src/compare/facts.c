@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "result/processor.h"
 
 /* Deeper than any description of a machine; what lies below is compared as one fact. */
 #define MOST_DEPTH 6
@@ -70,6 +71,10 @@ json_t *facts_of_machine(const struct document *document)
 {
     json_t *facts = json_object();
     facts_add(facts, "", document->machine);
+    /* Older files do not record it, which is no difference between the machines. */
+    const char *core = processor_microarchitecture(json_object_get(document->machine, "cpu"));
+    if (core)
+        fields_set_text(facts, "cpu.microarchitecture", core);
     if (document->mb_version)
         fields_set_text(facts, "mb_version", document->mb_version);
     return facts;

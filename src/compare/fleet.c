@@ -8,6 +8,7 @@
 #include "compare/obstacle.h"
 #include "compare/unpaired.h"
 #include "result/expectation.h"
+#include "result/processor.h"
 
 /* The position of `key`, which is `next` if it is new. Frees the key. */
 static size_t position_of(json_t **index, char *key, size_t next)
@@ -25,12 +26,13 @@ static size_t group_of(struct fleet *fleet, const struct document *document)
     size_t at = position_of(&fleet->group_index, facts_machine_kind(document), fleet->group_count);
     if (at == fleet->group_count) {
         const json_t *cpu = json_object_get(document->machine, "cpu");
-        const char *model = fields_text(cpu, "model", "unknown CPU");
+        char *model = processor_name(document->machine, "unknown CPU");
         uint64_t cores = fields_count(cpu, "cores", 0);
         struct fleet_group group = {.votes = json_object()};
         group.label = cores ? alloc_printf("%s, %s core%s", model, format_grouped(cores).s,
                                            cores == 1 ? "" : "s")
                             : alloc_string(model);
+        free(model);
         APPEND(fleet->groups, fleet->group_count, group);
     }
     return at;

@@ -81,6 +81,12 @@ static double trimmed_variance(double *units, size_t count, double *freedom)
     return square(stats_deviation(units, count)) * (count - 1) / (kept * *freedom);
 }
 
+/* The allowance for drift that `count` independent parts of one run call for. */
+static double drift_between(double sampling, size_t count)
+{
+    return sampling / MEDIAN_OVER_MEAN * count * DRIFT_SHARE;
+}
+
 struct level level_of(const struct number *number)
 {
     struct level level = {log(number->value), NAN, NAN, ASSUMED_FREEDOM, 1};
@@ -97,9 +103,17 @@ struct level level_of(const struct number *number)
     free(units);
 
     if (level.processes > 1)
-        level.drift = level.sampling / MEDIAN_OVER_MEAN * count * DRIFT_SHARE;
+        level.drift = drift_between(level.sampling, count);
     else
         level.drift = level.sampling * (square(ONE_PROCESS_FACTOR) - 1);
+    return level;
+}
+
+struct level level_of_rounds(const struct number *number, size_t rounds)
+{
+    struct level level = level_of(number);
+    if (rounds > 1 && level.processes == 1)
+        level.drift = drift_between(level.sampling, rounds);
     return level;
 }
 
@@ -137,14 +151,13 @@ struct change unpaired_change(struct level base, struct level new, double risk)
                            risk);
 }
 
-struct change history_change(const struct level *earlier, size_t count, struct level new,
-                             double risk)
+struct level level_of_runs(const struct level *runs, size_t count)
 {
     double *centres = alloc_zeroed(count, sizeof *centres);
     double allowance = 0;
     for (size_t i = 0; i < count; i++) {
-        centres[i] = earlier[i].centre;
-        allowance += (earlier[i].sampling + earlier[i].drift) / count;
+        centres[i] = runs[i].centre;
+        allowance += (runs[i].sampling + runs[i].drift) / count;
     }
     double centre = stats_median(centres, count), freedom = (double)count - 1;
     /* Not trimmed: the bad days are what the history is there to tell of. */
@@ -155,6 +168,14 @@ struct change history_change(const struct level *earlier, size_t count, struct l
         days = fmax(days, (freedom * days + PRIOR_DAYS * allowance) / (freedom + PRIOR_DAYS));
         freedom += PRIOR_DAYS;
     }
-    double variance = days * MEDIAN_OVER_MEAN / count + fmax(days, new.sampling);
-    return around(new.centre - centre, variance, freedom, risk);
+    return (struct level){centre, days * MEDIAN_OVER_MEAN / count, 0, freedom, 1};
+}
+
+struct change history_change(const struct level *earlier, size_t count, struct level new,
+                             double risk)
+{
+    struct level base = level_of_runs(earlier, count);
+    double days = base.sampling * count / MEDIAN_OVER_MEAN;
+    return around(new.centre - base.centre, base.sampling + fmax(days, new.sampling), base.freedom,
+                  risk);
 }

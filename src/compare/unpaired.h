@@ -19,6 +19,12 @@ struct level {
 /* The number's value must be above zero. */
 struct level level_of(const struct number *number);
 
+/* The same, for a figure that was measured in rounds over a long run. Rounds differ much as
+ * processes do, so it needs less allowance than samples that were taken back to back. */
+struct level level_of_rounds(const struct number *number, size_t rounds);
+/* The median of two or more runs, which is as uncertain as they differ among themselves. */
+struct level level_of_runs(const struct level *runs, size_t count);
+
 struct change unpaired_change(struct level base, struct level new, double risk);
 
 /* Against two or more earlier runs, whose spread shows what differs between days. */

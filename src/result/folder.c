@@ -24,6 +24,7 @@ const char *path_other_kind(const char *path)
         {"\"mb/1\"", NULL},
         {"\"mb-compare/", "a comparison that mb compare wrote, not a result"},
         {"\"mb-fleet/", "a comparison that mb compare --fleet wrote, not a result"},
+        {"\"mb-machines/", "a comparison of machines that mb compare wrote, not a result"},
         {"\"mb-doctor/", "the output of mb doctor, not a result"},
         {"\"mb-events/", "the output of mb events, not a result"},
         {"\"mb-fingerprint/", "a description of a machine that mb fingerprint wrote, not a result"},

@@ -16,6 +16,13 @@ size_t string_table_add(struct string_table *table, const char *text)
     return table->count - 1;
 }
 
+size_t string_table_take(struct string_table *table, char *text)
+{
+    size_t number = string_table_add(table, text);
+    free(text);
+    return number;
+}
+
 void string_table_free(struct string_table *table)
 {
     for (size_t i = 0; i < table->count; i++)

@@ -13,6 +13,8 @@ struct string_table {
 
 /* Keeps a copy of a new string, whose number is the count before the call. */
 size_t string_table_add(struct string_table *table, const char *text);
+/* The same, and frees the text. */
+size_t string_table_take(struct string_table *table, char *text);
 void string_table_free(struct string_table *table);
 
 #endif

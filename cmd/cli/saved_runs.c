@@ -1,0 +1,43 @@
+#include "cmd/cli/saved_runs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "cmd/cli/cli.h"
+#include "import/benchmarks.h"
+
+int saved_runs_add(struct saved_runs *runs, const char *path, struct error *err)
+{
+    size_t first = runs->paths.count;
+    if (result_paths_add(&runs->paths, path, &import_reader, err) < 0)
+        return -1;
+    for (size_t i = first; i < runs->paths.count; i++) {
+        struct saved_run run = {runs->paths.items[i]};
+        run.from_folder = strcmp(run.path, path) != 0;
+        if (import_load(run.path, &run.document, err) < 0)
+            return -1;
+        APPEND(runs->items, runs->count, run);
+    }
+    return 0;
+}
+
+int saved_runs_note_failed_checks(const struct saved_runs *runs)
+{
+    int code = 0;
+    for (size_t i = 0; i < runs->count; i++)
+        if (!document_ok(runs->items[i].document)) {
+            cli_note("%s holds a result that failed its check", runs->items[i].path);
+            code = ERR_CHECK;
+        }
+    return code;
+}
+
+void saved_runs_free(struct saved_runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        document_free(runs->items[i].document);
+    free(runs->items);
+    result_paths_free(&runs->paths);
+    *runs = (struct saved_runs){0};
+}
