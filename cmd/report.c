@@ -8,10 +8,11 @@
 #include "base/text.h"
 #include "cmd/cli/cli.h"
 #include "cmd/cli/output.h"
+#include "cmd/cli/saved_runs.h"
+#include "cmd/cli/verdicts.h"
 #include "import/benchmarks.h"
 #include "import/perf_stat.h"
 #include "report/html/html.h"
-#include "result/folder.h"
 
 enum {
     KEY_HTML = CLI_FIRST_KEY,
@@ -83,35 +84,15 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp report_argp = {
     options, parse_option, "FILE|FOLDER...\n--perf FILE --cpu FAMILY",
     "Show saved results exactly as their run did, or draw them on one page that works offline. "
-    "Several machines are overlaid, and a folder gives a history.",
+    "Surveys of different machines stand side by side, and on a page a folder gives a history.",
     (const struct argp_child[]){{&output_argp}, {0}}};
 
-/* All are read before any is shown, so that a bad one leaves no half of a report. */
-struct inputs {
-    struct result_paths paths;
-    struct html_input *items;
-    size_t count;
-};
-
-static int load_perf(const struct report_options *chosen, struct inputs *inputs, struct error *err)
+static int load_perf(const struct report_options *chosen, struct saved_runs *inputs,
+                     struct error *err)
 {
     struct document *document = output_new_document(&chosen->output);
-    APPEND(inputs->items, inputs->count, (struct html_input){chosen->perf, document});
+    APPEND(inputs->items, inputs->count, (struct saved_run){chosen->perf, document});
     return perf_stat_load(chosen->perf, chosen->cpu, document, err);
-}
-
-static int load_results(const char *word, struct inputs *inputs, struct error *err)
-{
-    if (result_paths_add(&inputs->paths, word, &import_reader, err) < 0)
-        return -1;
-    while (inputs->count < inputs->paths.count) {
-        struct html_input input = {inputs->paths.items[inputs->count]};
-        input.from_folder = strcmp(input.path, word) != 0;
-        if (import_load(input.path, &input.document, err) < 0)
-            return -1;
-        APPEND(inputs->items, inputs->count, input);
-    }
-    return 0;
 }
 
 /* In "mb report --html a.json b.json" the page's name was forgotten, and a.json would be lost. */
@@ -128,12 +109,13 @@ static int check_page_name(const char *path, struct error *err)
     return 0;
 }
 
-static int load(const struct report_options *chosen, struct inputs *inputs, struct error *err)
+/* All are read before any is shown, so that a bad one leaves no half of a report. */
+static int load(const struct report_options *chosen, struct saved_runs *inputs, struct error *err)
 {
     if (chosen->perf && load_perf(chosen, inputs, err) < 0)
         return -1;
     for (size_t i = 0; i < chosen->word_count; i++)
-        if (load_results(chosen->words[i], inputs, err) < 0)
+        if (saved_runs_add(inputs, chosen->words[i], err) < 0)
             return -1;
 
     for (size_t i = 0; i < inputs->paths.note_count && !chosen->output.quiet; i++)
@@ -154,7 +136,7 @@ static int load(const struct report_options *chosen, struct inputs *inputs, stru
     return output_prepare(&chosen->output, err);
 }
 
-static int write_page(const char *path, const struct inputs *inputs, struct error *err)
+static int write_page(const char *path, const struct saved_runs *inputs, struct error *err)
 {
     struct atomic_file file;
     if (strcmp(path, "-") == 0) {
@@ -165,17 +147,6 @@ static int write_page(const char *path, const struct inputs *inputs, struct erro
         return -1;
     report_html(file.stream, inputs->items, inputs->count);
     return atomic_file_commit(&file, err);
-}
-
-static int note_failed_checks(const struct inputs *inputs)
-{
-    int code = 0;
-    for (size_t i = 0; i < inputs->count; i++)
-        if (!document_ok(inputs->items[i].document)) {
-            cli_note("%s holds a result that failed its check", inputs->items[i].path);
-            code = ERR_CHECK;
-        }
-    return code;
 }
 
 /* A page shows the command for people to run again, which must not replace what it saved. */
@@ -192,7 +163,7 @@ static void make_command_safe_to_paste(struct document *document)
                                             document->command_count - first);
 }
 
-static int show_page(const struct report_options *chosen, const struct inputs *inputs)
+static int show_page(const struct report_options *chosen, const struct saved_runs *inputs)
 {
     struct error err;
     for (size_t i = 0; i < inputs->count; i++)
@@ -201,17 +172,17 @@ static int show_page(const struct report_options *chosen, const struct inputs *i
         return cli_fail(&err);
     if (!chosen->output.quiet && strcmp(chosen->html, "-") != 0)
         cli_note("wrote %s", chosen->html);
-    return note_failed_checks(inputs);
+    return saved_runs_note_failed_checks(inputs);
 }
 
-static int show_table(const struct inputs *inputs)
+static int show_table(const struct saved_runs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++)
         report_csv_part(stdout, inputs->items[i].document, inputs->items[i].path, i == 0);
-    return note_failed_checks(inputs);
+    return saved_runs_note_failed_checks(inputs);
 }
 
-static int show_each(const struct report_options *chosen, const struct inputs *inputs)
+static int show_each(const struct report_options *chosen, const struct saved_runs *inputs)
 {
     struct terminal terminal = terminal_on(stdout, false);
     enum format format = chosen->output.format;
@@ -227,12 +198,29 @@ static int show_each(const struct report_options *chosen, const struct inputs *i
     return worst;
 }
 
-static int show(const struct report_options *chosen, const struct inputs *inputs)
+/* Surveys of different machines stand side by side. Only -v shows each of them too. */
+static int show_for_people(const struct report_options *chosen, const struct saved_runs *inputs)
+{
+    struct side_by_side machines;
+    bool compared = side_by_side_build(&machines, inputs->items, inputs->count, DEFAULT_THRESHOLD);
+    if (compared)
+        print_side_by_side(&chosen->output, &machines);
+    side_by_side_free(&machines);
+    if (compared && !chosen->output.verbose)
+        return saved_runs_note_failed_checks(inputs);
+    if (compared)
+        putchar('\n');
+    return show_each(chosen, inputs);
+}
+
+static int show(const struct report_options *chosen, const struct saved_runs *inputs)
 {
     if (chosen->html)
         return show_page(chosen, inputs);
     if (chosen->output.format == FORMAT_CSV && inputs->count > 1)
         return show_table(inputs);
+    if (format_is_for_people(chosen->output.format))
+        return show_for_people(chosen, inputs);
     return show_each(chosen, inputs);
 }
 
@@ -242,13 +230,10 @@ static int run_report(int argc, char **argv)
     cli_parse(&command_report, 0, argc, argv, &chosen);
     check_options(&chosen);
 
-    struct inputs inputs = {0};
+    struct saved_runs inputs = {0};
     struct error err;
     int code = load(&chosen, &inputs, &err) < 0 ? cli_fail(&err) : show(&chosen, &inputs);
-    for (size_t i = 0; i < inputs.count; i++)
-        document_free(inputs.items[i].document);
-    free(inputs.items);
-    result_paths_free(&inputs.paths);
+    saved_runs_free(&inputs);
     free(chosen.words);
     output_options_free(&chosen.output);
     return code;

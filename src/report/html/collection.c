@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "compare/side_by_side.h"
 #include "report/html/page.h"
 #include "result/digest.h"
+#include "result/string_table.h"
 
 /* More runs than this of one benchmark on one machine are a history, not a comparison. */
 #define MAX_OVERLAID_RUNS 3
@@ -40,31 +42,20 @@ void entries_add_role(struct entries *entries, const struct entry *member, const
                    (struct entry){member->run, document->results[i]});
 }
 
-/* The number of a key among the keys seen so far. Takes the key. */
-static size_t number_key(json_t *seen, char *key)
-{
-    const json_t *known = json_object_get(seen, key);
-    size_t number = known ? (size_t)json_integer_value(known) : json_object_size(seen);
-    if (!known)
-        json_object_set_new_nocheck(seen, key, json_integer((json_int_t)number));
-    free(key);
-    return number;
-}
-
 struct groups groups_by(struct entries entries, group_key *key)
 {
     struct groups groups = {0};
-    json_t *seen = json_object();
+    struct string_table seen = {0};
     for (size_t i = 0; i < entries.count; i++) {
         char *text = key(&entries.items[i]);
         if (!text)
             continue;
-        size_t number = number_key(seen, text);
+        size_t number = string_table_take(&seen, text);
         while (groups.count <= number)
             APPEND(groups.items, groups.count, (struct entries){0});
         APPEND(groups.items[number].items, groups.items[number].count, entries.items[i]);
     }
-    json_decref(seen);
+    string_table_free(&seen);
     return groups;
 }
 
@@ -76,22 +67,15 @@ void groups_free(struct groups *groups)
     *groups = (struct groups){0};
 }
 
-static struct machine *machine_of(struct collection *collection, json_t *seen,
-                                  const struct run *run)
+static void add_machines(struct collection *collection, const struct machines *machines)
 {
-    const json_t *facts = run->document->machine;
-    const char *name = fields_text(facts, "hostname", run->file_name);
-    const char *model = fields_text(json_object_get(facts, "cpu"), "model", "");
-    size_t index = number_key(seen, alloc_printf("%s\n%s", name, model));
-    while (collection->machine_count <= index) {
+    for (size_t i = 0; i < machines->count; i++) {
+        const struct known_machine *known = &machines->items[i];
         struct machine *machine = alloc_zeroed(1, sizeof *machine);
-        *machine = (struct machine){.name = name, .newest = run->document, .index = index};
+        *machine = (struct machine){alloc_string(known->name), known->newest->document, i,
+                                    known->host_count};
         APPEND(collection->machines, collection->machine_count, machine);
     }
-    struct machine *machine = collection->machines[index];
-    if (strcmp(run->document->started, machine->newest->started) > 0)
-        machine->newest = run->document;
-    return machine;
 }
 
 static int compare_runs(const struct run *a, const struct run *b)
@@ -115,7 +99,7 @@ struct lineage {
 };
 
 struct lineages {
-    json_t *seen;
+    struct string_table seen;
     struct lineage *items;
     size_t count;
 };
@@ -126,7 +110,8 @@ static struct lineage *lineage_of(struct lineages *all, const struct run *run,
 {
     const char *name = !result ? "" : sweep_of(result) ? sweep_of(result) : result->name;
     char kind = !result ? 's' : sweep_of(result) ? 'c' : 'r';
-    size_t index = number_key(all->seen, alloc_printf("%zu%c%s", run->machine->index, kind, name));
+    size_t index =
+        string_table_take(&all->seen, alloc_printf("%zu%c%s", run->machine->index, kind, name));
     while (all->count <= index)
         APPEND(all->items, all->count, (struct lineage){.newest = run});
     return &all->items[index];
@@ -173,7 +158,7 @@ static void place_results(struct collection *collection, struct lineages *lineag
 
 static void split_by_age(struct collection *collection)
 {
-    struct lineages lineages = {.seen = json_object()};
+    struct lineages lineages = {0};
     for (size_t i = 0; i < collection->run_count; i++) {
         const struct run *run = &collection->runs[i];
         if (digest_present(run->document))
@@ -186,7 +171,14 @@ static void split_by_age(struct collection *collection)
     if (collection->history.count)
         qsort(collection->history.items, collection->history.count, sizeof(struct entry),
               oldest_first);
-    json_decref(lineages.seen);
+    for (size_t i = 0; i < collection->history.count; i++) {
+        struct run *run = &collection->runs[collection->history.items[i].run->index];
+        if (run->number == 0) {
+            APPEND(collection->history_runs, collection->history_run_count, run);
+            run->number = collection->history_run_count;
+        }
+    }
+    string_table_free(&lineages.seen);
     free(lineages.items);
 }
 
@@ -224,21 +216,30 @@ static void label_runs(struct collection *collection)
     json_decref(ambiguous);
 }
 
-void collection_build(struct collection *collection, const struct html_input *inputs, size_t count)
+static struct side_by_side *set_side_by_side(const struct saved_run *inputs, size_t count)
+{
+    struct side_by_side *table = alloc_zeroed(1, sizeof *table);
+    if (side_by_side_build(table, inputs, count, DEFAULT_THRESHOLD))
+        return table;
+    side_by_side_free(table);
+    free(table);
+    return NULL;
+}
+
+void collection_build(struct collection *collection, const struct saved_run *inputs, size_t count)
 {
     *collection = (struct collection){alloc_zeroed(count, sizeof(struct run)), .run_count = count};
-    json_t *machines = json_object();
-    for (size_t i = 0; i < count; i++) {
-        const char *slash = strrchr(inputs[i].path, '/');
-        struct run *run = &collection->runs[i];
-        *run = (struct run){.document = inputs[i].document,
-                            .path = inputs[i].path,
-                            .file_name = slash ? slash + 1 : inputs[i].path,
-                            .index = i,
-                            .from_folder = inputs[i].from_folder};
-        run->machine = machine_of(collection, machines, run);
-    }
-    json_decref(machines);
+    struct machines machines = machines_identify(inputs, count);
+    add_machines(collection, &machines);
+    for (size_t i = 0; i < count; i++)
+        collection->runs[i] = (struct run){.document = inputs[i].document,
+                                           .path = inputs[i].path,
+                                           .file_name = saved_run_file_name(&inputs[i]),
+                                           .machine = collection->machines[machines.of_run[i]],
+                                           .index = i,
+                                           .from_folder = inputs[i].from_folder};
+    machines_free(&machines);
+    collection->side_by_side = set_side_by_side(inputs, count);
     split_by_age(collection);
     label_runs(collection);
 }
@@ -247,8 +248,14 @@ void collection_free(struct collection *collection)
 {
     for (size_t i = 0; i < collection->run_count; i++)
         free(collection->runs[i].label);
-    for (size_t i = 0; i < collection->machine_count; i++)
+    for (size_t i = 0; i < collection->machine_count; i++) {
+        free(collection->machines[i]->name);
         free(collection->machines[i]);
+    }
+    if (collection->side_by_side)
+        side_by_side_free(collection->side_by_side);
+    free(collection->side_by_side);
+    free(collection->history_runs);
     free(collection->runs);
     free(collection->machines);
     free(collection->current.items);

@@ -10,9 +10,9 @@
 #define DETAILED_MACHINES 8
 
 struct machine {
-    const char *name;
+    char *name;
     const struct document *newest;
-    size_t index;
+    size_t index, host_count;
     bool overlaid; /* some benchmark has more than one current run on it */
 };
 
@@ -22,6 +22,7 @@ struct run {
     struct machine *machine;
     char *label; /* tells it from runs that it is drawn beside; empty if there are none */
     size_t index;
+    size_t number; /* its place in the history, from 1; 0 if it is no part of one */
     bool from_folder;
     bool current; /* it has a current result, or none at all */
     bool has_current_summary;
@@ -31,6 +32,7 @@ struct run {
 struct entry {
     const struct run *run;
     const struct result *result;
+    const json_t *key_number; /* optional: the item of a survey's summary that cites the result */
 };
 
 struct entries {
@@ -42,11 +44,14 @@ struct collection {
     struct run *runs; /* in the order given */
     struct machine **machines;
     size_t run_count, machine_count;
-    struct entries current; /* in the order given */
-    struct entries history; /* oldest first; it ends with current results */
+    struct entries current;          /* in the order given */
+    struct entries history;          /* oldest first; it ends with current results */
+    const struct run **history_runs; /* oldest first */
+    size_t history_run_count;
+    struct side_by_side *side_by_side; /* NULL unless the runs are surveys of several machines */
 };
 
-void collection_build(struct collection *collection, const struct html_input *inputs, size_t count);
+void collection_build(struct collection *collection, const struct saved_run *inputs, size_t count);
 void collection_free(struct collection *collection);
 
 static inline bool run_is_detailed(const struct run *run)

@@ -14,6 +14,7 @@
 #include "report/stacks/flame.h"
 
 EMBED_TEXT(page_css, "src/report/html/page.css");
+EMBED_TEXT(runs_css, "src/report/html/runs.css");
 
 /* The only script is the flame graph's. It is allowed by a word that no saved result can foresee.
  * Empty for a page without a profile. */
@@ -38,8 +39,8 @@ static void print_head(struct page *page, const char *nonce)
     char *title = page_title(page->collection);
     page_element(page, "title", NULL, "%s · mb report", title);
     free(title);
-    fprintf(page->out, "\n<style>\n%s%s%s</style></head>\n<body>\n", chart_css, page_css,
-            *nonce ? flame_css : "");
+    fprintf(page->out, "\n<style>\n%s%s%s%s</style></head>\n<body>\n", chart_css, page_css,
+            runs_css, *nonce ? flame_css : "");
 }
 
 static void begin_section(struct page *page, const char *title)
@@ -67,6 +68,7 @@ static void print_module(struct page *page, const struct module *module)
 static void print_sections(struct page *page)
 {
     begin_section(page, "Summary");
+    view_side_by_side(page);
     view_key_numbers(page);
     view_findings(page);
     begin_section(page, "History");
@@ -76,7 +78,7 @@ static void print_sections(struct page *page)
     begin_section(page, "Sweeps");
     view_other_curves(page);
     begin_section(page, "Comparison");
-    view_side_by_side(page);
+    view_comparison(page);
     begin_section(page, "Timelines");
     view_result_series(page);
     view_system_timelines(page);
@@ -89,7 +91,7 @@ static void print_sections(struct page *page)
     begin_section(page, NULL);
 }
 
-void report_html(FILE *out, const struct html_input *inputs, size_t count)
+void report_html(FILE *out, const struct saved_run *inputs, size_t count)
 {
     struct collection collection;
     collection_build(&collection, inputs, count);

@@ -4,16 +4,10 @@
 
 #include <stdio.h>
 
-#include "result/result.h"
-
-struct html_input {
-    const char *path;
-    struct document *document;
-    bool from_folder;
-};
+#include "compare/machines.h"
 
 /* Runs of one benchmark are overlaid. Where one machine has many, or they come from a folder, the
  * newest is shown and the others become its history. */
-void report_html(FILE *out, const struct html_input *inputs, size_t count);
+void report_html(FILE *out, const struct saved_run *inputs, size_t count);
 
 #endif

@@ -4,111 +4,31 @@
 
 #include "base/alloc.h"
 #include "report/html/views.h"
+#include "report/machine_facts.h"
 
-/* Each fact of a machine is a string to be freed, empty when it is not known. */
-typedef char *fact_of(const json_t *machine);
-
-static char *or_empty(char *text)
+static const char *host_of(const struct machine *machine)
 {
-    return text ? text : alloc_printf("%s", "");
+    return fields_text(machine->newest->machine, "hostname", machine->name);
 }
-
-static char *processor(const json_t *machine)
-{
-    return alloc_string(fields_text(json_object_get(machine, "cpu"), "model", ""));
-}
-
-static char *cores(const json_t *machine)
-{
-    const json_t *cpu = json_object_get(machine, "cpu");
-    double packages = fields_real(cpu, "packages", 0), count = fields_real(cpu, "cores", 0);
-    double threads = fields_real(cpu, "cpus", 0), allowed = fields_real(cpu, "allowed_cpus", 0);
-    char *text = NULL;
-    if (packages > 1)
-        alloc_append(&text, " · ", "%.0f sockets", packages);
-    if (count > 0)
-        alloc_append(&text, " · ", "%.0f core%s", count, count > 1 ? "s" : "");
-    if (threads > count)
-        alloc_append(&text, " · ", "%.0f threads", threads);
-    if (allowed > 0 && allowed < threads)
-        alloc_append(&text, " · ", "%.0f allowed", allowed);
-    return or_empty(text);
-}
-
-static char *memory(const json_t *machine)
-{
-    size_t nodes = json_array_size(json_object_get(machine, "numa_nodes"));
-    char *text = NULL;
-    if (fields_real(machine, "memory_bytes", 0) > 0)
-        alloc_append(&text, " · ", "%s", format_size(fields_real(machine, "memory_bytes", 0)).s);
-    if (nodes > 1)
-        alloc_append(&text, " · ", "%zu NUMA nodes", nodes);
-    return or_empty(text);
-}
-
-static char *caches(const json_t *machine)
-{
-    const json_t *list = json_object_get(machine, "caches");
-    char *text = NULL;
-    for (size_t i = 0; i < json_array_size(list) && i < 8; i++) {
-        const json_t *cache = json_array_get(list, i);
-        alloc_append(&text, " · ", "L%.0f %s", fields_real(cache, "level", 0),
-                     format_size(fields_real(cache, "size_bytes", 0)).s);
-    }
-    return or_empty(text);
-}
-
-static char *kernel(const json_t *machine)
-{
-    return alloc_string(fields_text(machine, "kernel", ""));
-}
-
-static char *hypervisor(const json_t *machine)
-{
-    return alloc_string(fields_text(machine, "hypervisor", ""));
-}
-
-static char *settings(const json_t *machine)
-{
-    return fields_in_words(json_object_get(machine, "settings"));
-}
-
-static char *build(const json_t *machine)
-{
-    return fields_in_words(json_object_get(machine, "build"));
-}
-
-static const struct fact {
-    const char *name;
-    fact_of *of;
-    bool in_header;
-} facts[] = {
-    {"Processor", processor, true}, {"Cores", cores, true}, {"Memory", memory, true},
-    {"Caches claimed", caches},     {"Kernel", kernel},     {"Hypervisor", hypervisor},
-    {"Settings", settings},         {"mb's build", build},
-};
 
 char *page_title(const struct collection *collection)
 {
     struct machine *const *machines = collection->machines;
     if (collection->machine_count == 1)
         return alloc_string(machines[0]->name);
-    if (collection->machine_count == 2)
+    /* Two hosts of one name would make a long title of the details that tell them apart. */
+    if (collection->machine_count == 2 && strcmp(host_of(machines[0]), host_of(machines[1])) != 0)
         return alloc_printf("%s and %s", machines[0]->name, machines[1]->name);
     return alloc_printf("%zu machines", collection->machine_count);
 }
 
 static void print_outline(struct page *page, const struct machine *machine)
 {
-    char *text = NULL;
-    if (page->collection->machine_count > 1)
-        alloc_append(&text, " · ", "%s", machine->name);
-    for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        char *fact = facts[i].of(machine->newest->machine);
-        if (facts[i].in_header)
-            alloc_append(&text, " · ", "%s", fact);
-        free(fact);
-    }
+    char *outline = machine_outline(machine->newest);
+    char *text = join_labels(page->collection->machine_count > 1 ? machine->name : "", outline);
+    if (machine->host_count > 1)
+        alloc_append(&text, " · ", "%zu hosts", machine->host_count);
+    free(outline);
     page_element(page, "p", "outline", "%s", text);
     free(text);
 }
@@ -146,7 +66,8 @@ void view_header(struct page *page)
     fputs("<header><p class=\"brand\">mb report</p>", page->out);
     page_element(page, "h1", NULL, "%s", title);
     free(title);
-    if (collection->machine_count <= 4)
+    /* Surveys side by side begin with the same outlines. */
+    if (collection->machine_count <= 4 && !collection->side_by_side)
         for (size_t i = 0; i < collection->machine_count; i++)
             print_outline(page, collection->machines[i]);
     print_dates(page);
@@ -164,24 +85,24 @@ void view_header(struct page *page)
 
 static void print_machine(struct page *page, const struct machine *machine)
 {
-    bool opened = false;
-    for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        char *fact = facts[i].of(machine->newest->machine);
-        if (*fact && !opened) {
-            page_open_section(page);
-            fputs("<div class=\"card\">", page->out);
-            page_element(page, "h3", NULL, "%s", machine->name);
-            fputs("<dl>", page->out);
-            opened = true;
+    json_t *facts = machine_facts(machine->newest), *text;
+    const char *commit =
+        fields_text(json_object_get(machine->newest->machine, "build"), "commit", NULL);
+    if (commit)
+        fields_set_text(facts, "mb's commit", commit);
+    if (json_object_size(facts) > 0) {
+        page_open_section(page);
+        fputs("<div class=\"card\">", page->out);
+        page_element(page, "h3", NULL, "%s", machine->name);
+        fputs("<dl>", page->out);
+        const char *title;
+        json_object_foreach (facts, title, text) {
+            page_element(page, "dt", NULL, "%s", title);
+            page_element(page, "dd", NULL, "%s", json_string_value(text));
         }
-        if (*fact) {
-            page_element(page, "dt", NULL, "%s", facts[i].name);
-            page_element(page, "dd", NULL, "%s", fact);
-        }
-        free(fact);
-    }
-    if (opened)
         fputs("</dl></div>\n", page->out);
+    }
+    json_decref(facts);
 }
 
 void view_machines(struct page *page)

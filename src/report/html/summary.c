@@ -94,11 +94,11 @@ static void print_plain_tiles(struct page *page, struct entries entries)
         close_tiles(page, shown);
 }
 
-/* Runs that can be compared get no plain tiles: they stand side by side further down. */
+/* Runs that can be compared get no tiles: surveys stand side by side, and others become bars. */
 void view_key_numbers(struct page *page)
 {
     const struct collection *collection = page->collection;
-    for (size_t i = 0; i < collection->run_count; i++)
+    for (size_t i = 0; i < collection->run_count && !collection->side_by_side; i++)
         if (collection->runs[i].has_current_summary && run_is_detailed(&collection->runs[i]))
             print_survey_tiles(page, &collection->runs[i]);
     if (!page->section_open && collection->machine_count == 1 && !collection->machines[0]->overlaid)

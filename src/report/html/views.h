@@ -12,10 +12,10 @@ typedef void page_view(struct page *page);
 char *page_title(const struct collection *collection);
 page_view view_header;
 
-page_view view_key_numbers, view_findings;
+page_view view_side_by_side, view_key_numbers, view_findings;
 page_view view_samples;
 page_view view_result_series, view_system_timelines;
-page_view view_side_by_side, view_history;
+page_view view_comparison, view_history;
 page_view view_machines, view_all_results;
 
 /* A chart of a module's sweeps. Every kind that matches a sweep draws it. y.title is required. */
