@@ -7,6 +7,7 @@
 
 #define EACH_MODULE(MODULE)                                                                        \
     MODULE(survey)                                                                                 \
+    MODULE(cpu)                                                                                    \
     MODULE(mem)                                                                                    \
     MODULE(lock)                                                                                   \
     MODULE(os)                                                                                     \

@@ -26,7 +26,7 @@ small_mb() {
     case $1 in
     mem) limit '--timeout|-t' 0.1 && limit '--size|-s' 4M ;;
     lock) limit '--timeout|-t' 0.1 ' --count | -c ' ;;
-    os) limit '--timeout|-t' 0.2 ;;
+    cpu | os) limit '--timeout|-t' 0.2 ;;
     io) limit '--timeout|-t' 0.2 ' --(shuffle|count|replay) ' && limit --size 8M ' stamped ' ;;
     groupby) limit --rows 100k ' --input ' ;;
     join)
