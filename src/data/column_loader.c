@@ -21,6 +21,7 @@ struct builder {
     struct buffer values, offsets, nulls;
     struct decimal_style style;
     bool has_nulls;
+    bool has_sure_point; /* one that cannot mark thousands */
 };
 
 static bool has_type(const struct builder *builder, const char *name)
@@ -36,6 +37,11 @@ static bool is_floating(const struct builder *builder)
 static bool is_text_by_type(const struct builder *builder)
 {
     return has_type(builder, "VARCHAR") || has_type(builder, "BLOB") || has_type(builder, "BIT");
+}
+
+static struct field_label name_of(const struct builder *builder)
+{
+    return field_label((struct field){builder->column->name, strlen(builder->column->name)});
 }
 
 static bool scale_up(int64_t *units, unsigned places)
@@ -81,7 +87,6 @@ static void turn_to_doubles(struct builder *builder)
 
 static int refuse_text(const struct builder *builder, struct field field, struct error *err)
 {
-    struct field name = {builder->column->name, strlen(builder->column->name)};
     bool has_letter = false;
     for (size_t at = 0; at < field.length; at++)
         has_letter |= (field.text[at] | 0x20) >= 'a' && (field.text[at] | 0x20) <= 'z';
@@ -89,7 +94,7 @@ static int refuse_text(const struct builder *builder, struct field field, struct
         error_record(err, ERR_INPUT, "%s is not a finite number; leave a missing value empty",
                      field_label(field).s);
     return error_prefix(err, "%s needs numbers in column %s", builder->request.function,
-                        field_label(name).s);
+                        name_of(builder).s);
 }
 
 /* Gives 1 for an exact number, 0 for one that only a double can hold, or -1. */
@@ -99,13 +104,16 @@ static int read_number(struct builder *builder, struct field field, struct exact
     if (builder->style.mark != ',') {
         bool is_exact = !is_floating(builder) && value_exact(field, exact);
         if (is_exact || value_real(field, has_type(builder, "FLOAT"), real)) {
-            if (memchr(field.text, '.', field.length))
+            if (memchr(field.text, '.', field.length)) {
                 builder->style.mark = '.';
+                builder->has_sure_point = builder->has_sure_point || !value_might_group(field);
+            }
             return is_exact;
         }
     }
     if (value_decimal(field, &builder->style, &exact->units, err) < 0)
         return refuse_text(builder, field, err);
+    builder->has_sure_point |= builder->style.mark == '.';
     for (exact->places = DECIMAL_PLACES; exact->places > builder->style.places; exact->places--)
         exact->units /= 10;
     return 1;
@@ -198,7 +206,7 @@ static int turn_keys_to_numbers(struct builder *builder, struct column_set *set,
     if (!builder->parquet_type && (places_seen & (places_seen - 1)))
         alloc_append(&set->note, "; ",
                      "column %s was taken as numbers, so that 1.1 and 1.10 would be one key",
-                     field_label((struct field){column.name, strlen(column.name)}).s);
+                     name_of(builder).s);
     buffer_free(&builder->values);
     buffer_free(&builder->offsets);
     builder->values = numbers;
@@ -257,6 +265,20 @@ static void *move_to_set(struct buffer *buffer, struct column_set *set, enum pag
     return region->base;
 }
 
+static void note_numbers(const struct builder *builder, struct column_set *set)
+{
+    if (builder->column->type == COLUMN_DOUBLE && !is_floating(builder) && !builder->style.mark)
+        alloc_append(&set->note, "; ",
+                     "column %s does not fit 64-bit integers and was read as doubles, so its "
+                     "aggregates are rounded",
+                     name_of(builder).s);
+    if (builder->style.mark == '.' && !builder->has_sure_point && !builder->parquet_type)
+        alloc_append(&set->note, "; ",
+                     "the points in column %s were read as decimal points (if they mark "
+                     "thousands, remove them)",
+                     name_of(builder).s);
+}
+
 static int finish_column(struct builder *builder, struct column_set *set, enum pages pages,
                          struct error *err)
 {
@@ -266,11 +288,7 @@ static int finish_column(struct builder *builder, struct column_set *set, enum p
         return -1;
     if (column->type == COLUMN_INT64)
         choose_exact_type(builder);
-    if (column->type == COLUMN_DOUBLE && !is_floating(builder) && builder->style.mark == 0)
-        alloc_append(&set->note, "; ",
-                     "column %s does not fit 64-bit integers and was read as doubles, so its "
-                     "aggregates are rounded",
-                     field_label((struct field){column->name, strlen(column->name)}).s);
+    note_numbers(builder, set);
     if (column->type == COLUMN_TEXT) {
         if (note_lookalikes(builder, set, err) < 0)
             return -1;
@@ -294,14 +312,15 @@ static int start_column(struct builder *builder, const struct table_reader *read
 {
     static const enum column_type first_types[] = {
         [USE_AS_KEY] = COLUMN_TEXT, [USE_AS_NUMBER] = COLUMN_INT64, [USE_FOR_NULLS] = COLUMN_INT32};
-    const char *name = table_reader_name(reader, index);
-    *builder->column = (struct typed_column){alloc_string(name ? name : builder->request.name),
+    const char *header = table_reader_name(reader, index);
+    const char *spelled = header ? header : builder->request.name;
+    struct field name = field_trimmed((struct field){spelled, strlen(spelled)});
+    *builder->column = (struct typed_column){alloc_printf("%.*s", (int)name.length, name.text),
                                              first_types[builder->request.use]};
     builder->parquet_type = table_reader_type(reader, index);
     if (builder->request.use == USE_AS_NUMBER && is_text_by_type(builder))
         return error_set(err, ERR_INPUT, "%s needs numbers, but column %s holds text",
-                         builder->request.function,
-                         field_label((struct field){name, strlen(builder->column->name)}).s);
+                         builder->request.function, name_of(builder).s);
     return builder->request.use == USE_AS_KEY
                ? buffer_append(&builder->offsets, &(uint64_t){0}, sizeof(uint64_t), err)
                : 0;
@@ -334,8 +353,12 @@ int column_set_load(struct column_set *set, const struct key_request *file,
         if (wanted_column_parse(requests[i].name, requests[i].use == USE_AS_KEY ? "--by" : "--agg",
                                 &wanted[i], err) < 0)
             return -1;
+    size_t not_keys = 0;
+    for (size_t i = 0; i < count; i++)
+        not_keys += requests[i].use != USE_AS_KEY;
     if (table_reader_open(&reader, file->path, &file->table,
-                          (struct wanted_columns){wanted, count, .with_types = true}, err) < 0)
+                          (struct wanted_columns){wanted, count, not_keys, .with_types = true},
+                          err) < 0)
         return -1;
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {

@@ -15,8 +15,8 @@ struct column_request {
     const char *function; /* that needs the numbers, for the refusal */
 };
 
-/* The set gets a column for each request, of which there are at most MOST_COLUMNS. Refuses what
- * would not fit in memory. The caller frees the set, after an error too. */
+/* The set gets a column for each request, of which there are at most MOST_COLUMNS, the keys first.
+ * Refuses what would not fit in memory. The caller frees the set, after an error too. */
 int column_set_load(struct column_set *set, const struct key_request *file,
                     const struct column_request *requests, size_t count, struct error *err);
 

@@ -34,6 +34,7 @@ struct wanted_column {
 struct wanted_columns {
     const struct wanted_column *items;
     size_t count;
+    size_t not_keys; /* so many at the end get no warning about spaces around their values */
     bool with_types; /* asks a Parquet file for them, which takes another run of duckdb */
 };
 

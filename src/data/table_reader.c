@@ -258,7 +258,7 @@ int table_reader_next(struct table_reader *reader, struct field *fields, struct 
         fields[i] = reader->rows.fields[reader->indexes[i]];
     if (status > 0 && !reader->is_parquet)
         table_notes_add_row(&reader->notes, &reader->layout, &reader->rows, fields,
-                            reader->wanted.count);
+                            reader->wanted.count - reader->wanted.not_keys);
     reader->row_count += (unsigned)status;
     return status;
 }

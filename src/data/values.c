@@ -146,6 +146,12 @@ static char find_mark(struct field text, char known)
     return (char)(might_group && mark == ',' ? '?' : mark);
 }
 
+bool value_might_group(struct field field)
+{
+    take(&field, "+-");
+    return find_mark(field, ',') == 0;
+}
+
 /* Digits, perhaps in groups of three. Gives their number, or SIZE_MAX for a group that is wrong. */
 static size_t take_whole(struct field *text, char mark, uint64_t *whole)
 {

@@ -18,6 +18,8 @@ struct exact_number {
 
 /* Digits, perhaps with a sign and a point. False for other text, and for what does not fit. */
 bool value_exact(struct field field, struct exact_number *number);
+/* Is it like 1.234, where the point might instead mark thousands? */
+bool value_might_group(struct field field);
 /* The nearest double. */
 double value_as_real(struct exact_number number);
 /* A finite number in C's decimal notation; with `single`, the nearest float. */

@@ -95,6 +95,10 @@ guesses() {
     holds '.results[0].params.types == "int32,int64,decimal(3)"'
     saved 'k;d\na;1.234,50\na; 0,25 \n'
     answer_is 'k,sum(d)|a,1234.75' --by k --agg 'sum(d)'
+    [[ -z $(guesses) ]]
+    saved 'k ;d ;e \na;1.200;1.200\na;3;0.125\n'
+    answer_is 'k,sum(d),sum(e)|a,4.200,1.325' --by k --agg 'sum(d),sum(e)'
+    [[ $(guesses) == 'the points in column "d" were read as decimal points (if they mark thousands, remove them)' ]]
 }
 
 @test "numbers that 64 bits cannot hold exactly become doubles" {
