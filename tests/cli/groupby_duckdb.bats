@@ -47,21 +47,21 @@ dumps_equal() {
     [[ -z $wrong ]] || { echo "$3 by $2: ${wrong:0:2000}" >&2 && return 1; }
 }
 
-# dump_each ARGS...: a dump from each kernel, on 1, 2 and 5 threads.
-dump_each() {
-    local kernel threads
-    for kernel in --naive --prefetch --radix --tuned '--tuned --portable'; do
-        for threads in 1 2 5; do
-            # shellcheck disable=SC2086 # a kernel may be two options
-            mb groupby $kernel --threads "$threads" --repeat 1 --no-total --counters off --verbatim \
-                --dump "dump-${kernel##*-}-$threads.csv" "$@" >/dev/null
-        done
-    done
+# dump_of NAME ARGS...: the dump is the last kernel's, and is written only if all kernels agree.
+dump_of() {
+    mb groupby --repeat 1 --no-total --counters off --verbatim --dump "dump-$1.csv" "${@:2}" >/dev/null
 }
 
-# dump_all ARGS...: one dump, from a run in which all kernels agree.
-dump_all() {
-    mb groupby --threads 3 --repeat 1 --no-total --counters off --verbatim --dump dump-all.csv "$@" >/dev/null
+# dump_each ARGS...: runs each kernel on 1, 2 and 5 threads, and gets a dump from each kernel.
+dump_each() {
+    local threads
+    for threads in 1 2 5; do
+        dump_of "all-$threads" --threads "$threads" "$@"
+        dump_of "portable-$threads" --tuned --portable --threads "$threads" "$@"
+    done
+    dump_of naive --naive "$@"
+    dump_of prefetch --prefetch --threads 3 "$@"
+    dump_of radix --radix --threads 2 "$@"
 }
 
 random_table() {
@@ -81,7 +81,7 @@ random_table() {
 
 @test "the seven queries of db-benchmark give DuckDB's answers" {
     while read -r query keys aggregates; do
-        dump_all --query "$query" --rows 10k --emit table.csv
+        dump_of all --query "$query" --rows 10k --emit table.csv
         [[ $(head -1 dump-all.csv) == "$keys,$aggregates" ]]
         dump_each --query "$query" --rows 10k
         dumps_equal "'table.csv'" "$keys" "$aggregates"
@@ -97,7 +97,7 @@ EOF
 }
 
 @test "many skewed groups give DuckDB's answer, from a table saved as Parquet" {
-    dump_all --query q3 --rows 400k --groups 150k --dist zipf --emit table.parquet
+    dump_of all --threads 3 --query q3 --rows 400k --groups 150k --dist zipf --emit table.parquet
     dumps_equal "'table.parquet'" id3 'sum(v1),avg(v3)'
     [[ $(sql "SELECT count(DISTINCT id3), typeof(first(v1)), typeof(first(v3)) FROM 'table.parquet'") == \
         '150000|INTEGER|DOUBLE' ]]
@@ -126,7 +126,7 @@ EOF
         wide::hugeint::decimal(38, 0) * 3 AS beyond, DATE '2020-01-01' + few AS day
         FROM $CSV, allow_quoted_nulls = false)) TO 't.parquet'"
     while read -r keys aggregates; do
-        dump_all --input t.parquet --by "$keys" --agg "$aggregates"
+        dump_of all --threads 3 --input t.parquet --by "$keys" --agg "$aggregates"
         dumps_equal "'t.parquet'" "$keys" "$aggregates"
     done <<'EOF'
 long,few count(short),sum(huge),sum(money),min(real),avg(single)

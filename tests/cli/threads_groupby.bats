@@ -16,3 +16,12 @@ load helpers
     mb_json groupby --portable --rows 40k --groups 10 --threads 4 --repeat 1
     holds '[.results[].check | .ok and .groups == 10 and .rows == 40000] == [range(4) | true]'
 }
+
+@test "every kernel gives one thread's answer to a query on three" {
+    for query in q1 q3 q5 q10; do
+        mb_json groupby --naive --query "$query" --rows 20k --repeat 1 --no-total --counters off
+        alone=$(jq -c '.results[0].check' "$JSON")
+        mb_json groupby --query "$query" --rows 20k --threads 3 --repeat 1 --counters off
+        holds "[.results[].check] == [range(4) | $alone]"
+    done
+}
