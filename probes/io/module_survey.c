@@ -55,14 +55,19 @@ static int check_folder(const char *folder, struct error *err)
     return 0;
 }
 
-static int run_io(struct survey *survey, const char *options, struct error *err)
+static int run_io_for(struct survey *survey, double share, const char *options, struct error *err)
 {
     char *folder = text_shell_join((char *[]){(char *)survey->directory}, 1);
-    int status = survey_command(survey, survey->full ? 1.0 / 6 : 1.0 / 4, err,
-                                "io %s%s --size %s %s", *survey->directory == '-' ? "./" : "",
-                                folder, format_size_option(scratch_bytes(survey)).s, options);
+    int status = survey_command(survey, share, err, "io %s%s --size %s %s",
+                                *survey->directory == '-' ? "./" : "", folder,
+                                format_size_option(scratch_bytes(survey)).s, options);
     free(folder);
     return status;
+}
+
+static int run_io(struct survey *survey, const char *options, struct error *err)
+{
+    return run_io_for(survey, survey->full ? 1.0 / 6 : 1.0 / 4, options, err);
 }
 
 /* "/srv/db (ext4 on /dev/nvme0n1)", from the innermost mount that holds the folder. */
@@ -167,8 +172,38 @@ static void conclude_storage(const struct survey *survey, struct result_run resu
                                : "");
 }
 
+/* Cloud volumes limit I/Os and bytes apart, each with its own burst credits. Reads spend those as
+ * writes do, and do not wear the device. */
+static int read_queued(struct survey *survey, const char *options, struct error *err)
+{
+    bool first = !bench_repeats(survey->bench);
+    if ((first && check_folder(survey->directory, err) < 0) ||
+        run_io_for(survey, 1, options, err) < 0)
+        return -1;
+    if (first && survey->bench->document->result_count)
+        name_location(survey->directory, survey->bench->document->results[0]);
+    return 0;
+}
+
+static int read_randomly(struct survey *survey, struct error *err)
+{
+    return read_queued(survey, "--rand --direct --depth 32", err);
+}
+
+static int read_in_sequence(struct survey *survey, struct error *err)
+{
+    return read_queued(survey, "--direct --blocksize 1M --depth 4", err);
+}
+
+/* The two share one scratch file. */
+static const struct long_run_figure storage_over_time[] = {
+    {"storage-random", "Random 4K reads", "iops", 4, read_randomly, SCRATCH_BYTES},
+    {"storage-sequential", "Sequential reads", "bytes_per_s", 3, read_in_sequence},
+    {0},
+};
+
 const struct survey_step io_steps[] = {
     {"storage", 4.4, NULL, conclude_storage, TAKES_PAGES | TAKES_DIRECTORY, run_storage,
-     finish_storage},
+     finish_storage, .long_run = storage_over_time},
     {0},
 };

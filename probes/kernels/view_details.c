@@ -7,6 +7,7 @@
 #include "base/stats.h"
 #include "base/text.h"
 #include "probes/kernels/view.h"
+#include "report/text_chart.h"
 
 #define SPARKLINE_COLUMNS 56
 
@@ -132,7 +133,6 @@ static void print_other_numbers(const struct terminal *terminal, struct result_r
 static void print_sparkline(const struct terminal *terminal, const char *label,
                             const double *values, size_t count)
 {
-    static const char *const levels[] = {"_", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t columns = count < SPARKLINE_COLUMNS ? count : SPARKLINE_COLUMNS;
     double means[SPARKLINE_COLUMNS], highest = 0;
     for (size_t c = 0; c < columns; c++) {
@@ -140,15 +140,12 @@ static void print_sparkline(const struct terminal *terminal, const char *label,
         means[c] = stats_mean(values + first, end - first);
         highest = fmax(highest, means[c]);
     }
-    char line[SPARKLINE_COLUMNS * sizeof "█"] = "", *end = line;
-    for (size_t c = 0; c < columns; c++) {
-        size_t level = means[c] > 0 ? (size_t)fmin(ceil(8 * means[c] / highest), 8) : 0;
-        end = stpcpy(end, isnan(means[c]) ? " " : levels[level]);
-    }
+    char *line = text_sparkline(means, columns);
     fputc('\n', terminal->out);
     terminal_paragraph(terminal, 2, "%s: read throughput during a pass, from _ (idle) to %s", label,
                        format_bandwidth(highest).s);
     terminal_paragraph(terminal, 2, "%s", line);
+    free(line);
 }
 
 static void print_throughput(const struct terminal *terminal, const struct result *result)

@@ -132,6 +132,16 @@ static int run_bandwidth(struct survey *survey, struct error *err)
     return status;
 }
 
+static int read_on_all_cores(struct survey *survey, struct error *err)
+{
+    return survey_command(survey, 1, err, "mem --seq");
+}
+
+static const struct long_run_figure bandwidth_over_time[] = {
+    {"memory", "Memory bandwidth", "bytes_per_s", 1, read_on_all_cores},
+    {0},
+};
+
 static void conclude_bandwidth(const struct survey *survey, struct result_run results)
 {
     const struct result *one = survey_on_threads(results, "op", "read", false);
@@ -204,7 +214,8 @@ const struct survey_step mem_steps[] = {
     {"caches", 3.6, "mem --sweep", conclude_caches, TAKES_PAGES, .finish = finish_caches},
     {"loaded", 1, "mem --loaded", conclude_loaded, TAKES_PAGES | TAKES_THREADS},
     {"numa", 0.5, "mem --numa", conclude_numa, TAKES_PAGES | TAKES_THREADS, .once = true},
-    {"bandwidth", 1.2, NULL, conclude_bandwidth, TAKES_PAGES | TAKES_THREADS, run_bandwidth},
+    {"bandwidth", 1.2, NULL, conclude_bandwidth, TAKES_PAGES | TAKES_THREADS, run_bandwidth,
+     .long_run = bandwidth_over_time},
     {"mlp", 1.2, "mem --mlp", conclude_mlp, TAKES_PAGES},
     {"tlb", 1.5, "mem --tlb", conclude_tlb, .finish = finish_tlb},
     {"c2c", 0.5, "mem --c2c", conclude_c2c},

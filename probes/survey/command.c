@@ -4,10 +4,14 @@
 
 #include "cmd/cli/cli.h"
 #include "cmd/cli/measure.h"
-#include "probes/survey/survey.h"
+#include "probes/survey/long_run.h"
+
+#define SHORTEST_LONG_RUN_S 1
+#define LONGEST_LONG_RUN_S (30 * 24 * 3600)
 
 enum {
     KEY_DIR = CLI_FIRST_KEY,
+    KEY_FOR,
     KEY_FULL,
     KEY_ONLY,
     KEY_SKIP
@@ -16,6 +20,9 @@ enum {
 static const struct argp_option options[] = {
     {"dir", KEY_DIR, "DIR", 0,
      "Measure storage on a scratch file in this folder (default: the current folder)"},
+    {"for", KEY_FOR, "TIME", 0,
+     "Instead, keep the CPUs and storage under load for this long, such as 1h, and report when "
+     "their speed stepped down"},
     {"full", KEY_FULL, NULL, 0, "Measure more, and take about five times as long"},
     {"only", KEY_ONLY, "STEPS", 0, "Run only these steps:"},
     {"skip", KEY_SKIP, "STEPS", 0, "Run all but these steps"},
@@ -25,6 +32,7 @@ static const struct argp_option options[] = {
 struct request {
     struct measure_options measure;
     struct survey_settings settings;
+    double long_run_s; /* 0 without --for */
     const char *choice_option;
     bool named[MOST_SURVEY_STEPS];
 };
@@ -51,6 +59,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         state->child_inputs[0] = &request->measure;
     else if (key == KEY_DIR)
         request->settings.directory = arg;
+    else if (key == KEY_FOR)
+        request->long_run_s = cli_seconds("--for", arg, SHORTEST_LONG_RUN_S, LONGEST_LONG_RUN_S);
     else if (key == KEY_FULL)
         request->settings.full = true;
     else if (key == KEY_ONLY || key == KEY_SKIP)
@@ -58,6 +68,32 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
+}
+
+static void settle_long_run(const struct request *request, bool only)
+{
+    const struct measure_options *measure = &request->measure;
+    const char *other = request->settings.full       ? "--full"
+                        : measure->run.timeout_s > 0 ? "--timeout"
+                        : measure->run.repeat        ? "--repeat"
+                        : measure->events            ? "--events"
+                                                     : NULL;
+    if (other)
+        cli_refuse("%s does not go with --for, which has its own figures and times", other);
+    if (measure->monitor_s > 0)
+        cli_refuse("--monitor would make the result of --for too large; run mb record beside it");
+    bool any = false, stray = false;
+    struct label offered = {""};
+    for (size_t i = 0; survey_step_at(i); i++) {
+        bool has_figures = survey_step_at(i)->long_run;
+        any |= has_figures && !request->settings.left_out[i];
+        stray |= only && request->named[i] && !has_figures;
+        if (has_figures)
+            offered =
+                label_printf("%s%s%s", offered.s, *offered.s ? ", " : "", survey_step_name(i));
+    }
+    if (!any || stray)
+        cli_refuse("--for can repeat only these steps: %s", offered.s);
 }
 
 static void settle(struct request *request)
@@ -74,6 +110,8 @@ static void settle(struct request *request)
     }
     if (!any)
         cli_refuse("--skip leaves no step to run");
+    if (request->long_run_s > 0)
+        settle_long_run(request, only);
     if (request->measure.run.affinity)
         cli_refuse("--affinity does not go with a survey, whose steps place their own threads; "
                    "confine it with --cpus");
@@ -86,12 +124,21 @@ static void settle(struct request *request)
 static int check_survey(const struct bench *bench, void *input, struct error *err)
 {
     const struct request *request = input;
-    return survey_check(&request->settings, err);
+    if (survey_check(&request->settings, err) < 0)
+        return -1;
+    if (request->long_run_s > 0 && !request->measure.output.quiet) {
+        char *announcement = long_run_announcement(&request->settings, request->long_run_s);
+        cli_note("%s", announcement);
+        free(announcement);
+    }
+    return 0;
 }
 
 static int run_survey(struct bench *bench, void *input, struct error *err)
 {
     const struct request *request = input;
+    if (request->long_run_s > 0)
+        return long_run(bench, &request->measure.run, &request->settings, request->long_run_s, err);
     return survey_run(bench, &request->measure.run, &request->settings, err);
 }
 
@@ -129,4 +176,3 @@ static const struct option_choices choices[] = {
 
 const struct command command_survey = {"survey", "get to know this machine in under a minute",
                                        &argp, run, choices};
-const struct module module_survey = {"survey", &command_survey};

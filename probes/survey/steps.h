@@ -32,6 +32,16 @@ enum {
     TAKES_DIRECTORY = 4
 };
 
+/* A rate that mb survey --for measures again and again. It must be work for each second of the
+ * wall clock, and not that of the best moments, or it could not show throttling. */
+struct long_run_figure {
+    const char *name, *label;
+    const char *metric;                                   /* of the first result that `run` adds */
+    double weight;                                        /* of its share of the time */
+    int (*run)(struct survey *survey, struct error *err); /* options.threads is always set */
+    uint64_t written_bytes; /* the most that it adds to the whole run's writes */
+};
+
 struct survey_step {
     const char *name;
     double seconds;      /* its measuring time at a depth of 1 */
@@ -46,6 +56,7 @@ struct survey_step {
      * curve. The bench's document holds the merged results. */
     void (*finish)(struct survey *survey);
     bool once; /* it takes too long to set up again in each round, so it runs after them */
+    const struct long_run_figure *long_run; /* optional; ends with {0} */
 };
 
 /* Runs a command for this share of the step's time, or with 0 for as long as its work takes. Its

@@ -50,7 +50,7 @@ static bool is_writable_folder(const char *path)
            access(path, W_OK | X_OK) == 0;
 }
 
-static const char *scratch_folder(const struct survey_settings *settings)
+const char *survey_scratch_folder(const struct survey_settings *settings)
 {
     const char *choices[] = {settings->directory, ".", getenv("TMPDIR"), "/var/tmp", "/tmp"};
     for (size_t i = 0; i < COUNT_OF(choices); i++)
@@ -253,29 +253,38 @@ static void find_disturbance(struct document *document)
     json_array_remove(findings, json_array_size(findings) - 1);
 }
 
-int survey_run(struct bench *bench, const struct run_options *options,
-               const struct survey_settings *settings, struct error *err)
+int survey_open(struct survey *survey, struct bench *bench, const struct run_options *options,
+                const struct survey_settings *settings, struct error *err)
 {
-    struct survey survey = {bench,
-                            bench->document,
-                            settings,
-                            *options,
-                            scratch_folder(settings),
-                            settings->full,
-                            settings->full ? FULL_DEPTH : 1};
+    *survey = (struct survey){bench,
+                              bench->document,
+                              settings,
+                              *options,
+                              survey_scratch_folder(settings),
+                              settings->full,
+                              settings->full ? FULL_DEPTH : 1};
     if (options->timeout_s > 0)
-        survey.depth = options->timeout_s / chosen_seconds(settings);
-    survey.options.timeout_s = 0;
+        survey->depth = options->timeout_s / chosen_seconds(settings);
+    survey->options.timeout_s = 0;
     struct usable usable;
     if (usable_find(&bench->topology, options, &usable, err) < 0)
         return -1;
     free(usable.cpus);
     if (options->threads >= usable.cores)
-        survey.options.threads = 0;
+        survey->options.threads = 0;
     /* A survey is a guest on a machine that may have other work, so it takes at most half. */
     uint64_t half = limits_memory_available() / 2;
     bench->memory_budget = half < MOST_MEMORY || settings->full ? half : MOST_MEMORY;
     digest_open(bench->document);
+    return 0;
+}
+
+int survey_run(struct bench *bench, const struct run_options *options,
+               const struct survey_settings *settings, struct error *err)
+{
+    struct survey survey;
+    if (survey_open(&survey, bench, options, settings, err) < 0)
+        return -1;
     overall.show = bench->progress;
     bench->progress = overall.show ? show_overall : NULL;
     run_steps(&survey, err);

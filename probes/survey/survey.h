@@ -20,6 +20,11 @@ struct survey_settings {
 };
 
 int survey_check(const struct survey_settings *settings, struct error *err);
+/* NULL if no folder can be written to. */
+const char *survey_scratch_folder(const struct survey_settings *settings);
+/* Sets up what steps need to run, and gives the bench's document its digest. */
+int survey_open(struct survey *survey, struct bench *bench, const struct run_options *options,
+                const struct survey_settings *settings, struct error *err);
 
 /* A step that cannot run here is skipped, with its reason in the digest; it fails only if none
  * could. The options' timeout is the measuring time of all steps together, and their threads are

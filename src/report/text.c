@@ -1,4 +1,6 @@
 /* A document as text: hands each set of results to its probe's view. */
+#include <string.h>
+
 #include "report/report.h"
 #include "report/views.h"
 #include "result/digest.h"
@@ -69,6 +71,12 @@ static void print_meanings(const struct terminal *terminal, const struct documen
     json_decref(said);
 }
 
+/* Its few results are timelines, which belong on the survey's screen. */
+static bool is_long_run(const struct document *document)
+{
+    return document->result_count && !strcmp(result_set_kind(document->results[0]), "long_run");
+}
+
 void report_text(const struct terminal *terminal, const struct document *document)
 {
     bool survey = digest_present(document);
@@ -83,6 +91,10 @@ void report_text(const struct terminal *terminal, const struct document *documen
         fputc('\n', terminal->out);
     if (survey)
         text_view_survey(terminal, document);
+    if (survey && !terminal->verbose && is_long_run(document)) {
+        fputc('\n', terminal->out);
+        print_results(terminal, document);
+    }
     if (json_object_get(document->extra, "timeline")) {
         fputc('\n', terminal->out);
         text_view_timeline(terminal, document);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 
 #define ROWS 9
@@ -113,4 +114,20 @@ void text_chart_print(const struct terminal *terminal, const struct text_chart *
     if (chart->band_count > 0)
         print_bands(terminal->out, chart);
     fputc('\n', terminal->out);
+}
+
+char *text_sparkline(const double *heights, size_t count)
+{
+    double highest = 0;
+    for (size_t i = 0; i < count; i++)
+        highest = fmax(highest, heights[i]);
+    char *line = alloc_string("");
+    for (size_t i = 0; i < count; i++) {
+        double eighths = fmin(fmax(round(EIGHTHS * heights[i] / highest), 1), EIGHTHS);
+        alloc_append(&line, "", "%s",
+                     isnan(heights[i]) ? " "
+                     : heights[i] > 0  ? blocks[(size_t)eighths]
+                                       : "_");
+    }
+    return line;
 }

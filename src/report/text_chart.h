@@ -25,4 +25,8 @@ struct text_chart {
 /* Prints nothing for fewer than two points. */
 void text_chart_print(const struct terminal *terminal, const struct text_chart *chart);
 
+/* A bar for each height, scaled to the highest; "_" for 0 and a space for NaN. The caller frees it.
+ */
+char *text_sparkline(const double *heights, size_t count);
+
 #endif
