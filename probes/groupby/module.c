@@ -5,6 +5,9 @@
 
 extern const struct survey_step groupby_steps[];
 
+static const char *const legend_params[] = {
+    "kernel", "by", "agg", "rows", "groups", "dist", "zipf_exponent", "column", "threads", NULL};
+
 const struct module module_groupby = {"groupby",
                                       &command_groupby,
                                       .title = "GROUP BY",
@@ -12,4 +15,5 @@ const struct module module_groupby = {"groupby",
                                       .text = text_view_kernels,
                                       .html = html_view_kernels,
                                       .curves = kernel_curves,
+                                      .legend_params = legend_params,
                                       .steps = groupby_steps};

@@ -74,6 +74,10 @@ static const struct curve_kind curves[] = {
 
 extern const struct survey_step io_steps[];
 
+static const char *const legend_params[] = {"pattern", "mode",       "rwmix",  "block_bytes",
+                                            "depth",   "threads",    "direct", "engine",
+                                            "sync",    "size_bytes", NULL};
+
 const struct module module_io = {"io",
                                  &command_io,
                                  &command_btreplay,
@@ -84,4 +88,5 @@ const struct module module_io = {"io",
                                  .micbench = micbench_view_io,
                                  .html = html_view_io,
                                  .curves = curves,
+                                 .legend_params = legend_params,
                                  .steps = io_steps};

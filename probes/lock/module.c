@@ -26,6 +26,8 @@ static const struct curve_kind curves[] = {
 
 extern const struct survey_step lock_steps[];
 
+static const char *const legend_params[] = {"mode", "critical", "non_critical", "count", NULL};
+
 const struct module module_lock = {"lock",
                                    &command_lock,
                                    .title = "Locks",
@@ -33,4 +35,5 @@ const struct module module_lock = {"lock",
                                    .text = text_view_lock,
                                    .micbench = micbench_view_lock,
                                    .curves = curves,
+                                   .legend_params = legend_params,
                                    .steps = lock_steps};

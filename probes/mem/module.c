@@ -129,6 +129,10 @@ static const struct matrix_kind matrices[] = {
 
 extern const struct survey_step mem_steps[];
 
+static const char *const legend_params[] = {"layout",       "op",           "nt",     "isa",
+                                            "size_bytes",   "stride_bytes", "chains", "threads",
+                                            "load_threads", "rwmix",        "pages",  NULL};
+
 const struct module module_mem = {"mem",
                                   &command_mem,
                                   .title = "Memory",
@@ -136,5 +140,6 @@ const struct module module_mem = {"mem",
                                   .text = text_view_mem,
                                   .micbench = micbench_view_mem,
                                   .curves = curves,
+                                  .legend_params = legend_params,
                                   .matrices = matrices,
                                   .steps = mem_steps};

@@ -22,6 +22,7 @@ enum layout {
     LAYOUT_SMALL,
     LAYOUT_COUNT
 };
+static const char *const layout_names[] = {"huge", "packed", "small"};
 static const char *const curve_names[] = {"mem/tlb/huge", "mem/tlb/packed", "mem/tlb/small"};
 
 #define DERIVED(name, unit, better)                                                                \
@@ -71,6 +72,7 @@ static void add_points(struct tlb *tlb, const uint64_t *spans, size_t count, dou
             spec->samples = plan->bench->round ? 1 : SAMPLES;
             spec_name_add(spec, "size=%s", format_size_option(spans[i]).s);
             spec_set_axis(spec, curve_names[layout], "size_bytes", (double)spans[i]);
+            fields_set_text(spec->params, "layout", layout_names[layout]);
             fields_set_count(spec->params, "size_bytes", spans[i]);
             fields_set_count(spec->params, "lines", shape.nodes);
             if (refined)

@@ -150,28 +150,29 @@ void text_mem_sweep(const struct terminal *terminal, struct result_run run)
                  (struct result_run){run.document, run.results + points, run.count - points});
 }
 
-static const struct result *tlb_point(struct result_run run, const char *curve, double size)
+static const struct result *tlb_point(struct result_run run, const char *layout, double size)
 {
     for (size_t i = 0; i < count_points(run); i++)
-        if (axis_value(run.results[i]) == size && fields_have(run.results[i]->axis, "sweep", curve))
+        if (axis_value(run.results[i]) == size &&
+            fields_have(run.results[i]->params, "layout", layout))
             return run.results[i];
     return NULL;
 }
 
 static void print_tlb_points(const struct terminal *terminal, struct result_run run)
 {
-    static const char *const curves[] = {"mem/tlb/small", "mem/tlb/huge", "mem/tlb/packed"};
+    static const char *const layouts[] = {"small", "huge", "packed"};
     struct table table = {"rrrrr"};
     table_cells(&table, "LINES", "SPREAD OVER", "SMALL PAGES", "HUGE PAGES", "PACKED", NULL);
     for (size_t i = 0; i < count_points(run); i++) {
         const struct result *point = run.results[i];
         uint64_t lines = fields_count(point->params, "lines", 0);
         bool is_round = (lines & (lines - 1)) == 0;
-        if (!fields_have(point->axis, "sweep", curves[0]) || !(is_round || terminal->verbose))
+        if (!fields_have(point->params, "layout", layouts[0]) || !(is_round || terminal->verbose))
             continue;
         table_cells(&table, format_grouped(lines).s, format_size(axis_value(point)).s, NULL);
-        for (size_t k = 0; k < COUNT_OF(curves); k++) {
-            const struct result *same = tlb_point(run, curves[k], axis_value(point));
+        for (size_t k = 0; k < COUNT_OF(layouts); k++) {
+            const struct result *same = tlb_point(run, layouts[k], axis_value(point));
             table_cell(&table, "%s", same ? text_mem_value(same, "latency_ns").s : "");
         }
     }

@@ -37,6 +37,9 @@ struct module {
     void (*html)(struct page *page, struct entries results);
     const struct curve_kind *curves;
     const struct matrix_kind *matrices;
+    /* The params that can tell its curves apart in a legend; ends with NULL. Only the value of the
+     * first is shown, as in "mutex, critical=100". Without a list, any param can. */
+    const char *const *legend_params;
 
     const struct survey_step *steps; /* see probes/survey/steps.h */
 };

@@ -84,12 +84,21 @@ static bool is_released_probe(const char *probe)
            is(probe, "join");
 }
 
+/* Only the name of a TLB curve said how its lines were laid out. */
+static void add_tlb_layout(struct result *result)
+{
+    const char *curve = fields_text(result->axis, "sweep", "");
+    if (text_starts_with(curve, "mem/tlb/") && !json_object_get(result->params, "layout"))
+        fields_set_text(result->params, "layout", curve + strlen("mem/tlb/"));
+}
+
 void document_migrate(struct document *document)
 {
     json_t *latest = json_object(); /* for each probe, the index of its last result */
     json_t *taken = json_object();  /* A point or a kernel that comes again starts another set. */
     for (size_t i = 0; i < document->result_count; i++) {
         struct result *result = document->results[i];
+        add_tlb_layout(result);
         if (*result_set_id(result) || !is_released_probe(result->probe))
             continue;
         size_t before = fields_count(latest, result->probe, i);

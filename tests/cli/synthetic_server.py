@@ -100,7 +100,8 @@ def memory(slow: float) -> list[Json]:
         made.append(point("mem/seq/scaling", "threads", n, bytes_per_s=rate))
         for mode, cost in ("spinlock", 60), ("mutex", 95), ("atomic", 22):
             ns = slow * (5 + cost * (n - 1))
-            made.append(point(f"lock/{mode}", "threads", n, latency_ns=ns, ops_per_s=1e9 * n / ns))
+            lock = point(f"lock/{mode}", "threads", n, latency_ns=ns, ops_per_s=1e9 * n / ns)
+            made.append(lock | {"params": {"mode": mode}})
     return made
 
 

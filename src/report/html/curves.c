@@ -45,23 +45,54 @@ static char *by_run_and_sweep(const struct entry *entry)
                         sweep_of(entry->result));
 }
 
-/* The parts of the names that all points of the curve share, less those that every curve of the
- * chart shares: "small" from mem/tlb/small/size=4K. */
-static char *distinguishing_parts(struct entries curve, struct groups curves)
+/* NULL unless the curve has the same value at both of its ends. */
+static const json_t *steady_param(struct entries curve, const char *key)
 {
-    char *name = alloc_string(curve.items[0].result->name), *label = alloc_printf("%s", "");
-    char *rest = name;
-    for (int parts = 0; rest && parts < 16; parts++) {
-        const char *part = strsep(&rest, "/");
-        bool everywhere = true;
-        for (size_t i = 0; i < curves.count && i < CHART_COLOURS; i++)
-            everywhere &= name_has_part(curves.items[i].items[0].result->name, part);
-        if (everywhere || !name_has_part(curve.items[curve.count - 1].result->name, part))
-            continue;
-        alloc_append(&label, " ", "%s", part);
-    }
-    free(name);
-    return label;
+    const json_t *value = json_object_get(curve.items[0].result->params, key);
+    const json_t *last = json_object_get(curve.items[curve.count - 1].result->params, key);
+    return json_equal(value, last) ? value : NULL;
+}
+
+/* Adds the param to the curve's label if another curve of the chart differs in it. */
+static void label_with(char **label, struct entries curve, struct groups curves, const char *key,
+                       bool bare)
+{
+    const json_t *value = steady_param(curve, key);
+    bool differs = false;
+    for (size_t i = 0; value && !differs && i < curves.count; i++)
+        differs = !json_equal(value, steady_param(curves.items[i], key));
+    if (!differs)
+        return;
+    struct label name = words_for(key);
+    if (json_is_true(value))
+        alloc_append(label, ", ", "%s", name.s);
+    else if (json_is_string(value))
+        alloc_append(label, ", ", "%s%s%s", bare ? "" : name.s, bare ? "" : "=",
+                     json_string_value(value));
+    else if (json_is_number(value) && text_ends_with(key, "_bytes"))
+        alloc_append(label, ", ", "%s=%s", name.s, format_size(json_number_value(value)).s);
+    else if (json_is_number(value))
+        alloc_append(label, ", ", "%s=%.10g", name.s, json_number_value(value));
+}
+
+/* What tells a curve from the others of its chart, beside its run. The caller frees it. */
+static char *label_of(struct entries curve, struct groups curves)
+{
+    const struct result *first = curve.items[0].result;
+    const struct module *module = module_named(first->probe);
+    const char *const *listed = module ? module->legend_params : NULL;
+    char *label = NULL;
+    for (size_t i = 0; listed && listed[i]; i++)
+        label_with(&label, curve, curves, listed[i], i == 0);
+    const char *key;
+    json_t *value;
+    json_object_foreach (listed ? NULL : first->params, key, value)
+        label_with(&label, curve, curves, key, false);
+    /* Curves of one run that no param tells apart go by their whole names. */
+    for (size_t i = 0; !label && i < curves.count; i++)
+        if (curves.items[i].items != curve.items && curves.items[i].items->run == curve.items->run)
+            label = alloc_string(sweep_of(first));
+    return label ? label : alloc_string("");
 }
 
 static int by_axis_value(const void *a, const void *b)
@@ -94,8 +125,8 @@ static void add_curve(struct chart_plot *plot, const struct curve_kind *kind, st
                       size_t index, const char *answer)
 {
     struct entries curve = curves.items[index];
-    char *parts = distinguishing_parts(curve, curves);
-    char *label = join_labels(curve.items[0].run->label, parts);
+    char *params = label_of(curve, curves);
+    char *label = join_labels(curve.items[0].run->label, params);
     if (!kind->y_metrics[1])
         add_line(plot, kind, curve, label, answer);
     for (size_t i = 0; kind->y_metrics[1] && kind->y_metrics[i]; i++) {
@@ -105,7 +136,7 @@ static void add_curve(struct chart_plot *plot, const struct curve_kind *kind, st
         free(longer);
     }
     free(label);
-    free(parts);
+    free(params);
     if (kind->annotate && curves.count <= CHART_COLOURS) {
         struct entries summaries = {0};
         entries_add_role(&summaries, curve.items, "summary");

@@ -12,8 +12,6 @@ struct label words_for(const char *name);
 /* The label that the result's module gives a metric, or else those words. */
 struct label metric_label(const struct result *result, const char *name);
 struct label capitalised(struct label words);
-/* Is `part` what stands between two slashes of a result's name, or at one of its ends? */
-bool name_has_part(const char *name, const char *part);
 /* "a · b", or whichever is not empty. */
 char *join_labels(const char *a, const char *b);
 /* "rack=7 · commit=abc"; `fields` may be NULL. */

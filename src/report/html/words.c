@@ -43,17 +43,6 @@ struct label words_for(const char *name)
     return words;
 }
 
-bool name_has_part(const char *name, const char *part)
-{
-    for (size_t length;; name += length + 1) {
-        length = strcspn(name, "/");
-        if (strncmp(name, part, length) == 0 && part[length] == '\0')
-            return true;
-        if (!name[length])
-            return false;
-    }
-}
-
 char *join_labels(const char *a, const char *b)
 {
     return alloc_printf("%s%s%s", a, *a && *b ? " · " : "", b);
