@@ -70,6 +70,11 @@ static bool is_survey_in_folder(const struct saved_run *run)
     return run->from_folder && digest_present(run->document);
 }
 
+static bool is_named_survey(const struct saved_run *run)
+{
+    return !run->from_folder && digest_present(run->document);
+}
+
 static bool has_several_survey_folders(const struct saved_run *runs, size_t count)
 {
     struct string_table folders = {0};
@@ -81,12 +86,14 @@ static bool has_several_survey_folders(const struct saved_run *runs, size_t coun
     return several;
 }
 
-/* Memory counts in steps of 41%, since like machines report a little more or less of it. */
+/* Memory counts in steps of 41%, since like machines report a little more or less of it. A price
+ * tells apart only surveys that are named one by one: within a folder, it may change over time. */
 static char *kind_key(const struct saved_run *run, bool with_folder)
 {
     double memory = fields_real(run->document->machine, "memory_bytes", 0);
     char *key = facts_machine_kind(run->document), *folder = folder_of(run);
-    alloc_append(&key, "\n", "%.0f\n%s", 2 * log2(fmax(memory, 1)), with_folder ? folder : "");
+    alloc_append(&key, "\n", "%.0f\n%s\n%s", 2 * log2(fmax(memory, 1)), with_folder ? folder : "",
+                 is_named_survey(run) ? fields_text(run->document->tags, "price", "") : "");
     free(folder);
     return key;
 }
@@ -100,7 +107,7 @@ static void kind_add(struct kind *kind, const struct saved_run *run)
     kind->run_count++;
     kind->first_s = fmin(kind->first_s, start_of(run));
     kind->last_s = fmax(kind->last_s, start_of(run));
-    kind->has_named_survey |= !run->from_folder && digest_present(run->document);
+    kind->has_named_survey |= is_named_survey(run);
 }
 
 /* CI runners seldom come back, and they measure one commit after another. */

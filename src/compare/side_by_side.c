@@ -299,12 +299,20 @@ void side_by_side_free(struct side_by_side *table)
     *table = (struct side_by_side){0};
 }
 
+bool side_row_has_ratio(const struct side_by_side *table, const struct side_row *row,
+                        enum basis basis)
+{
+    for (size_t machine = 0; machine < table->machines.count; machine++)
+        if (row->cells[machine].on[basis].standing != STANDING_NONE)
+            return true;
+    return false;
+}
+
 bool side_by_side_has_prices(const struct side_by_side *table)
 {
     for (size_t i = 0; i < table->row_count; i++)
-        for (size_t machine = 0; machine < table->machines.count; machine++)
-            if (table->rows[i].cells[machine].on[BASIS_PRICE].standing != STANDING_NONE)
-                return true;
+        if (side_row_has_ratio(table, &table->rows[i], BASIS_PRICE))
+            return true;
     return false;
 }
 

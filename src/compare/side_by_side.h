@@ -81,6 +81,8 @@ bool side_by_side_build(struct side_by_side *table, const struct saved_run *runs
                         double threshold);
 void side_by_side_free(struct side_by_side *table);
 
+bool side_row_has_ratio(const struct side_by_side *table, const struct side_row *row,
+                        enum basis basis);
 /* Does any figure have a ratio for its price? */
 bool side_by_side_has_prices(const struct side_by_side *table);
 /* The figures of a machine that have this standing against the first machine. */

@@ -40,7 +40,7 @@ ticks() {
     holds '(.changes | length) == 1 and (.changes[0] |
         test("^\\+(29|30|31)%, worse: mem/rand went from .* at run 71 \\(commit=c71, 071.json"))'
     holds '.charts[0] | .points == 120 and (.notes[0] | endswith("% at c71")) and .markedAt == 70'
-    holds '(.runs | length) == 120 and (.runs[49] | .[0] == "71" and .[1] == "commit=c71" and
+    holds '(.runs | length) == 120 and (.runs[49] | .[0] == "71" and .[2] == "commit=c71" and
         .[4] == "071.json" and (.[-1] | startswith("mem/rand +")))'
 }
 

@@ -62,7 +62,7 @@ standings() {
 }
 
 @test "surveys of one machine, and a history from CI runners, are still gated" {
-    survey small 2 100 10 >later.json
+    survey small 2 100 10 '.tags.price = "0.10"' >later.json
     run -1 mb compare a.json later.json
     [[ $output == *Failed* && $output != *'side by side'* ]]
     mkdir history
@@ -130,6 +130,15 @@ standings() {
     done
 }
 
+@test "another price or size of memory is another machine, though the host and the CPU are alike" {
+    jq '.tags.price = "0.05"' a.json >cheap.json
+    says "$(squeezed compare a.json cheap.json)" 'B small (cheap.json)' '1.00× same 2.00× better'
+    jq '.machine.memory_bytes *= 2' a.json >roomy.json
+    says "$(squeezed compare a.json roomy.json)" 'B small (2 cores, 16 GiB)'
+    jq '.machine.memory_bytes *= 0.99' a.json >same.json
+    [[ $(mb compare a.json same.json) != *'side by side'* ]]
+}
+
 @test "what cannot stand side by side is refused" {
     jq 'del(.findings)' a.json >plain.json
     refuses "plain.json is not a survey" compare a.json b.json plain.json
@@ -140,12 +149,12 @@ standings() {
     refuses "a comparison of machines" report sides.json
 }
 
-@test "released surveys of a Zen 3 and an Ice Lake fit one screen" {
+@test "real surveys by earlier versions fit one screen" {
     real_surveys
     run -0 mb compare zen.json ice.json
     fits_80_columns "$output"
     ((${#lines[@]} <= 60))
-    says "$(tr -s ' \n' ' ' <<<"$output")" '(Zen 3)' '(Ice Lake)' 'Reading, 1 core' 'Listed caches' 'rows=1M on B'
+    says "$(tr -s ' \n' ' ' <<<"$output")" '(Ice Lake)' 'Reading, 1 core' 'rows=1M on B'
 }
 
 @test "in a browser, one host name and CPU name with two CPU families are two machines" {

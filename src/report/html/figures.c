@@ -8,22 +8,32 @@
 /* Several times what a survey has. It bounds the work that a damaged file can cause. */
 #define MOST_KEY_NUMBERS 200
 
+/* Adds a survey's key numbers in their own order, as far as their results are among `own`. */
+static void add_key_numbers(struct entries *figures, struct entries own)
+{
+    const struct run *run = own.items->run;
+    const json_t *summary = json_object_get(run->document->extra, "summary");
+    for (size_t k = 0; k < json_array_size(summary) && k < MOST_KEY_NUMBERS; k++) {
+        const json_t *item = json_array_get(summary, k);
+        for (size_t i = 0; i < own.count; i++)
+            if (fields_have(item, "result", own.items[i].result->name))
+                APPEND(figures->items, figures->count,
+                       (struct entry){run, own.items[i].result, item});
+    }
+}
+
 struct entries entries_by_key_number(struct entries entries)
 {
     struct entries figures = {0};
-    const struct run *last = NULL;
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct run *run = entries.items[i].run;
-        const json_t *summary = json_object_get(run->document->extra, "summary");
-        if (!digest_present(run->document))
-            APPEND(figures.items, figures.count, entries.items[i]);
-        for (size_t k = 0; run != last && k < json_array_size(summary) && k < MOST_KEY_NUMBERS;
-             k++) {
-            struct entry entry = {run, .key_number = json_array_get(summary, k)};
-            if (digest_cited(run->document, entry.key_number, &entry.result))
-                APPEND(figures.items, figures.count, entry);
+    for (size_t first = 0, end = 1; first < entries.count; first = end++) {
+        const struct run *run = entries.items[first].run;
+        if (!digest_present(run->document)) {
+            APPEND(figures.items, figures.count, entries.items[first]);
+            continue;
         }
-        last = run;
+        while (end < entries.count && entries.items[end].run == run)
+            end++;
+        add_key_numbers(&figures, (struct entries){entries.items + first, end - first});
     }
     return figures;
 }

@@ -230,9 +230,9 @@ static void print_row(struct page *page, const struct run *run, const struct tab
             run->number);
     char *tags = fields_in_words(run->document->tags);
     char *remark = join_labels(row->changes ? row->changes : "", row->warning ? row->warning : "");
-    page_element(page, "td", "text", "%s", tags);
     for (size_t i = 0; i < columns; i++)
         page_number_cell(page, row->figures[i]);
+    page_element(page, "td", "text", "%s", tags);
     page_element(page, "td", "text", "%s", time_in_words(run->document->started).s);
     page_element(page, "td", "text", "%s", run->file_name);
     if (with_host)
@@ -260,14 +260,15 @@ static void print_table(struct page *page, struct trends trends)
         page_element(page, "p", "aside", "The newest %d, and every other that has a remark.",
                      MOST_TABLE_ROWS);
     fputs("<div class=\"scroll\" tabindex=\"0\" role=\"region\" aria-label=\"Runs\"><table><thead>"
-          "<tr><th>Run</th><th class=\"text\">Tags</th>",
+          "<tr><th>Run</th>",
           page->out);
     for (size_t i = 0; i < columns; i++)
         page_cells(page, "th", figure_title(&trends.items[i].newest), NULL);
-    fprintf(page->out,
-            "<th class=\"text\">Started</th><th class=\"text\">File</th>%s"
-            "<th class=\"remark\">Remarks</th></tr></thead><tbody>\n",
-            with_host ? "<th class=\"text\">Host</th>" : "");
+    fprintf(
+        page->out,
+        "<th class=\"text\">Tags</th><th class=\"text\">Started</th><th class=\"text\">File</th>%s"
+        "<th class=\"remark\">Remarks</th></tr></thead><tbody>\n",
+        with_host ? "<th class=\"text\">Host</th>" : "");
     for (size_t i = count; i-- > 0;) {
         if (count - i <= MOST_TABLE_ROWS || rows[i].changes || rows[i].warning)
             print_row(page, collection->history_runs[i], &rows[i], columns, with_host);

@@ -1,6 +1,7 @@
 /* The top of a page of several machines' surveys: their key numbers side by side. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "report/escape.h"
@@ -14,9 +15,7 @@
 
 static void print_name(struct page *page, const struct side_by_side *table, size_t machine)
 {
-    /* The letter has the colour of the machine's lines in the charts. */
-    page_element(page, "b", label_printf("letter c%zu", machine % CHART_COLOURS).s, "%s",
-                 side_letter(machine).s);
+    page_element(page, "b", "letter", "%s", side_letter(machine).s);
     page_element(page, "span", "machine", " %s", table->machines.items[machine].name);
 }
 
@@ -107,6 +106,8 @@ static void print_figures(struct page *page, const struct side_by_side *table, e
 {
     open_table(page, table, basis == BASIS_PRICE ? "For its price" : "Key numbers");
     for (size_t i = 0; i < table->row_count; i++) {
+        if (basis == BASIS_PRICE && !side_row_has_ratio(table, &table->rows[i], basis))
+            continue;
         open_row(page, table->rows[i].label);
         for (size_t machine = 0; machine < table->machines.count; machine++)
             print_cell(page, table, &table->rows[i], machine, basis);
@@ -129,13 +130,28 @@ static void print_and_free(struct page *page, const char *tag, const char *style
     free(text);
 }
 
+/* Its lines break only between its facts. Takes the text. */
+static void print_description(struct page *page, char *text)
+{
+    static const char separator[] = " · ";
+    fputs("<p class=\"aside\">", page->out);
+    const char *rest = text;
+    for (const char *end; (end = strstr(rest, separator)); rest = end + strlen(separator)) {
+        page_element(page, "span", NULL, "%.*s ·", (int)(end - rest), rest);
+        fputc(' ', page->out);
+    }
+    page_element(page, "span", NULL, "%s", rest);
+    fputs("</p>", page->out);
+    free(text);
+}
+
 static void print_machines(struct page *page, const struct side_by_side *table)
 {
     fputs("<ul class=\"machines\">", page->out);
     for (size_t machine = 0; machine < table->machines.count; machine++) {
         fputs("<li>", page->out);
         print_name(page, table, machine);
-        print_and_free(page, "p", "aside", side_description(table, machine));
+        print_description(page, side_description(table, machine));
         fputs("</li>", page->out);
     }
     fputs("</ul>", page->out);
@@ -148,6 +164,11 @@ static void print_machines(struct page *page, const struct side_by_side *table)
 static void print_notes(struct page *page, const struct side_by_side *table)
 {
     print_and_free(page, "p", "aside", side_key(table, false));
+    if (table->machines.count <= MOST_MACHINES_WITH_BARS)
+        page_element(page, "p", "aside bar-key",
+                     "A bar to the right is better, on a logarithmic scale that ends at %g×. The "
+                     "thin line is the ratio's 95%% interval.",
+                     FULL_BAR_RATIO);
     json_t *notes = side_notes(table);
     for (size_t i = 0; i < json_array_size(notes); i++)
         page_element(page, "p", "caution", "%s", json_string_value(json_array_get(notes, i)));

@@ -8,6 +8,8 @@
 #include "result/digest.h"
 
 #define MAX_PLAIN_TILES 12
+/* The findings of more surveys than this would push the charts far down the page. */
+#define MAX_UNFOLDED_FINDINGS 2
 
 static void print_tile(struct page *page, const char *label, const struct result *result,
                        const struct number *number)
@@ -123,6 +125,10 @@ static void print_finding(struct page *page, const struct run *run, const json_t
 
 void view_findings(struct page *page)
 {
+    size_t surveys = 0;
+    for (size_t i = 0; i < page->collection->run_count; i++)
+        surveys += page->collection->runs[i].has_current_summary;
+    bool folded = surveys > MAX_UNFOLDED_FINDINGS;
     for (size_t i = 0; i < page->collection->run_count; i++) {
         const struct run *run = &page->collection->runs[i];
         const json_t *findings = json_object_get(run->document->extra, "findings");
@@ -132,7 +138,9 @@ void view_findings(struct page *page)
             continue;
         page_open_section(page);
         fputs("<div class=\"card findings\">", page->out);
+        fputs(folded ? "<details><summary>" : "", page->out);
         page_element(page, "h3", NULL, "Findings%s%s", *run->label ? " for " : "", run->label);
+        fputs(folded ? "</summary>" : "", page->out);
         fputs("<ul>", page->out);
         for (size_t j = 0; j < json_array_size(findings); j++)
             print_finding(page, run, json_array_get(findings, j));
@@ -141,6 +149,6 @@ void view_findings(struct page *page)
             page_element(page, "p", "aside", "Skipped %s: %s.",
                          fields_text(json_array_get(skipped, j), "step", "a step"),
                          fields_text(json_array_get(skipped, j), "reason", "no reason given"));
-        fputs("</div>\n", page->out);
+        fputs(folded ? "</details></div>\n" : "</div>\n", page->out);
     }
 }

@@ -39,6 +39,8 @@ static void print_figures(FILE *out, const struct side_by_side *table, enum basi
 {
     print_head(out, table, basis == BASIS_PRICE ? "for its price" : "figure", "--:");
     for (const struct side_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        if (basis == BASIS_PRICE && !side_row_has_ratio(table, row, basis))
+            continue;
         print_between(out, "| ", row->label, " |");
         for (size_t machine = 0; machine < table->machines.count; machine++) {
             struct performance performance = row->cells[machine].on[basis];

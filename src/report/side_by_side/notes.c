@@ -15,9 +15,11 @@
 /* A set of machines has a bit for each. */
 typedef uint32_t machine_set;
 
-/* "A", "A and B", or "A, B and D". */
-static char *list_machines(machine_set set)
+/* "A", "A, B and D", or "all" for more than two. */
+static char *list_machines(machine_set set, size_t machine_count)
 {
+    if (machine_count > 2 && set == ((machine_set)1 << machine_count) - 1)
+        return alloc_string("all");
     char *text = NULL;
     for (; set; set &= set - 1)
         alloc_append(&text, set & (set - 1) ? ", " : " and ", "%s",
@@ -33,13 +35,13 @@ static void holds_for(json_t *sets, char *text, size_t machine)
 }
 
 /* Such an object as "6.1 on A and C; 6.8 on B", or NULL if it is empty. Takes the object. */
-static char *list_sets(json_t *sets)
+static char *list_sets(json_t *sets, size_t machine_count)
 {
     char *list = NULL;
     const char *text;
     json_t *set;
     json_object_foreach (sets, text, set) {
-        char *machines = list_machines((machine_set)json_integer_value(set));
+        char *machines = list_machines((machine_set)json_integer_value(set), machine_count);
         alloc_append(&list, "; ", "%s on %s", text, machines);
         free(machines);
     }
@@ -52,7 +54,7 @@ char *side_difference(const json_t *texts)
     json_t *sets = json_object();
     for (size_t machine = 0; machine < json_array_size(texts); machine++)
         holds_for(sets, alloc_string(json_string_value(json_array_get(texts, machine))), machine);
-    return list_sets(sets);
+    return list_sets(sets, json_array_size(texts));
 }
 
 json_t *side_differences(const struct side_by_side *table)
@@ -118,7 +120,7 @@ static char *list_other_work(const struct side_by_side *table)
             holds_for(sets, own_work(base->readings, cell->readings), row->base);
             holds_for(sets, own_work(cell->readings, base->readings), machine);
         }
-    return list_sets(sets);
+    return list_sets(sets, table->machines.count);
 }
 
 static char *list_disturbances(const struct side_by_side *table)
@@ -132,7 +134,7 @@ static char *list_disturbances(const struct side_by_side *table)
             if (warning)
                 holds_for(sets, alloc_string(warning->code), machine);
         }
-    return list_sets(sets);
+    return list_sets(sets, table->machines.count);
 }
 
 static char *list_unusable_prices(const struct side_by_side *table)
@@ -149,7 +151,7 @@ static char *list_unusable_prices(const struct side_by_side *table)
     }
     if (!any)
         json_object_clear(sets);
-    return list_sets(sets);
+    return list_sets(sets, table->machines.count);
 }
 
 /* Adds a sentence around a list, unless that is NULL. Takes the list. */
@@ -207,5 +209,5 @@ char *side_warnings(const struct side_by_side *table)
                               machine);
             result_free(heir);
         }
-    return list_sets(sets);
+    return list_sets(sets, table->machines.count);
 }

@@ -165,7 +165,8 @@ static void print_grids(const struct terminal *terminal, const struct side_by_si
         struct grid grid = fit_grid(table, basis, first);
         print_grid_head(terminal, &grid);
         for (size_t i = 0; i < table->row_count; i++)
-            print_grid_row(terminal, &grid, &table->rows[i]);
+            if (basis == BASIS_MEASURED || side_row_has_ratio(table, &table->rows[i], basis))
+                print_grid_row(terminal, &grid, &table->rows[i]);
         print_grid_count(terminal, &grid, "Figures better than A's", STANDING_BETTER);
         print_grid_count(terminal, &grid, "Figures worse than A's", STANDING_WORSE);
         fputc('\n', terminal->out);
