@@ -63,7 +63,17 @@ static void conclude_core(const struct survey *survey, struct result_run results
                  cpu_find(results, TEST_WINDOW, NULL, NULL));
 }
 
+static int compute_on_all_cores(struct survey *survey, struct error *err)
+{
+    return survey_command(survey, 1, err, "cpu flops --isa widest --cores all");
+}
+
+static const struct long_run_figure flops_over_time[] = {
+    {"cpu", "CPU arithmetic", "flops_per_s", 1, compute_on_all_cores},
+    {0},
+};
+
 const struct survey_step cpu_steps[] = {
-    {"cpu", 1, NULL, conclude_core, TAKES_THREADS, run_core},
+    {"cpu", 1, NULL, conclude_core, TAKES_THREADS, run_core, .long_run = flops_over_time},
     {0},
 };

@@ -146,16 +146,18 @@ static void take_reading(struct course *course, struct track *track, struct erro
     document_free(results);
 }
 
-/* Leaves in `err` the reason of the last figure that failed. */
+/* Every figure gets a turn, however short the run. Leaves in `err` the reason of the last one that
+ * failed. */
 static void take_turns(struct course *course, struct error *err)
 {
-    for (size_t turn = 0, working = course->count;
-         working && !interrupted() && elapsed_s(course) < course->seconds; turn++) {
+    for (size_t turn = 0, working = course->count; working && !interrupted(); turn++) {
+        if (turn >= course->count && elapsed_s(course) >= course->seconds)
+            break;
         struct track *track = &course->tracks[turn % course->count];
         if (track->failed)
             continue;
         if (course->progress)
-            course->progress(track->figure->label, elapsed_s(course) / course->seconds);
+            course->progress(track->figure->label, fmin(elapsed_s(course) / course->seconds, 1));
         take_reading(course, track, err);
         working -= track->failed;
     }

@@ -3,6 +3,20 @@
 # shellcheck disable=SC2016 # the dollar signs in single quotes are jq's
 # shellcheck disable=SC2030,SC2031,SC2154 # each test has its own JSON, and run sets stderr
 load helpers
+load cgroups
+
+teardown() {
+    [[ -z ${RUNNING:-} ]] || kill -KILL "$RUNNING" 2>/dev/null || true
+    remove_cgroup
+}
+
+# The threads that keep the CPUs busy start just before the run's clock does.
+await_busy_threads() {
+    until [[ $(ps -L -o cls= -p "$RUNNING") == *IDL* ]]; do
+        kill -0 "$RUNNING"
+        sleep 0.02
+    done
+}
 
 @test "it says what it will write, writes no more, and shows a timeline as text and as a page" {
     cd "$BATS_TEST_TMPDIR"
@@ -19,4 +33,46 @@ load helpers
     says "$output" "Random 4K reads, sustained" "OVER TIME" "█"
     [[ $(mb report "$JSON" 2>/dev/null) == "$output" ]]
     says "$(mb report "$JSON" --html -)" "Random 4K reads" "Time from the start"
+}
+
+@test "a signal keeps the readings so far, and every CPU was kept busy" {
+    JSON=$BATS_TEST_TMPDIR/cut.json
+    "$MB" survey --for 60s --only cpu -o "$JSON" >/dev/null 2>"$BATS_TEST_TMPDIR/stderr" 3>&- &
+    RUNNING=$!
+    await_busy_threads
+    sleep 2
+    (($(ps -L -o cls=,stat= -p "$RUNNING" | grep -c 'IDL *R') == $(nproc)))
+    kill -TERM "$RUNNING"
+    wait "$RUNNING" || (($? == 143))
+    says "$(<"$BATS_TEST_TMPDIR/stderr")" "It will write nothing but its result"
+    check_schema "$JSON"
+    holds '.interrupted and (.results[0] | .partial and .params.readings >= 1) and .findings[0].code == "too_short"'
+}
+
+@test "a CPU quota that begins halfway is a step down at that time" {
+    local quota=cpu.cfs_quota_us
+    if [[ $(findmnt -n -t cgroup -O cpu) ]]; then new_cgroup cgroup cpu; else new_cgroup cgroup2 && quota=cpu.max; fi
+    [[ -w $GROUP/$quota ]] || skip "needs a mount of a cgroup with the cpu controller"
+    JSON=$BATS_TEST_TMPDIR/throttled.json
+    in_cgroup "$GROUP" "$MB" survey --for 12s --only cpu --threads 1 -q -o "$JSON" >/dev/null 3>&- &
+    RUNNING=$!
+    await_busy_threads
+    started=$EPOCHREALTIME
+    sleep 6
+    echo 5000 >"$GROUP/$quota" # of every 100 ms
+    at="($EPOCHREALTIME - $started)"
+    wait "$RUNNING"
+    check_schema "$JSON"
+    holds '.results[0].series[1].columns | map(.values) | transpose | min_by(.[3]) as [$at, $before, $after, $change]
+        | ($at - '"$at"' | fabs) < 0.75 and $change < -60'
+    holds 'any(.findings[]; .code == "step_down" and (.message | contains("CPU quota")))'
+}
+
+@test "options that contradict a long run are refused" {
+    refuses "--full does not go with --for" survey --for 1h --full
+    refuses "--timeout does not go with --for" survey --for 1h -t 5
+    refuses "mb record" survey --for 1h --monitor
+    refuses "only these steps: cpu, bandwidth, storage" survey --for 1h --only cpu,locks
+    refuses "only these steps" survey --for 1h --skip cpu,bandwidth,storage
+    refuses "--for" survey --for soon
 }
