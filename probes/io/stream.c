@@ -146,7 +146,8 @@ static void end_drain(struct stream *s, uint64_t *now)
 /* Moves free requests to the batch, as far as the quota and the schedule allow. */
 ALWAYS_INLINE void fill_batch(struct stream *s, uint64_t now, bool plain)
 {
-    while (s->idle_count && s->issued < s->quota && s->batch_count < s->batch_limit) {
+    unsigned most = smaller(s->batch_limit, s->in_flight + s->first_batch);
+    while (s->idle_count && s->issued < s->quota && s->batch_count < most) {
         struct io_request *request = s->idle[s->idle_count - 1];
         request->issued_ns = request->due_ns = now;
         if (!plain && (drains(s) || (s->paced && (request->due_ns = next_due_ns(s)) > now)))

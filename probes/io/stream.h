@@ -55,6 +55,7 @@ struct stream {
     /* Requests that are free, and those that go to or come from the engine. */
     struct io_request **idle, **batch;
     unsigned idle_count, batch_count, batch_limit, in_flight;
+    unsigned first_batch; /* the most for an empty queue; each I/O in flight allows one more */
     uint64_t issued, quota, drawn;
     uint64_t bytes_left, least_bytes; /* the quota, where it is one of bytes */
     uint64_t flush_every, unflushed;  /* writes; the first is 0 unless it is above 1 */

@@ -9,6 +9,9 @@
 #include "probes/io/settings.h"
 #include "probes/io/stream.h"
 
+/* A device that has run dry waits for the next batch, so that one is kept short. Buffered I/O often
+ * completes as it is submitted, and an empty queue then says nothing about the device. */
+#define FIRST_DIRECT_BATCH 2
 #define SMALLEST_BATCH 4
 #define LARGEST_BATCH 32
 
@@ -94,6 +97,7 @@ int stream_open(struct stream *stream, struct io_run *run, struct worker *w, str
     stream->queue.settings = io_engine_settings(settings);
     stream->queue.depth = settings->depth;
     stream->batch_limit = batch_limit(settings->depth);
+    stream->first_batch = settings->direct ? FIRST_DIRECT_BATCH : stream->batch_limit;
     stream->stopwatch = workload->session->stopwatch;
     random_data_seed(&stream->data, rng_seeded(content_new_generation(), w->index));
     stream->expected_generation = run->reads_back ? run->generation : ANY_GENERATION;
