@@ -166,6 +166,7 @@ static void describe_stage(const struct stage *stage, struct spec *specs)
         specs[i].delay_s = stage->alone ? 0 : workload->job->delay_s;
         specs[i].ends_others = workload->job->ends_stage && stage->count > 1;
         if (stage->alone) {
+            specs[i].placed_by_plan = true;
             spec_name_add(&specs[i], "alone");
             fields_set_bool(specs[i].params, "alone", true);
         }
@@ -214,19 +215,22 @@ static int run_stage(struct bench *bench, const struct stage *stage, struct erro
     return status;
 }
 
-/* It takes other random blocks than in company, which a cache would otherwise still hold. A job
- * that another one may have stopped runs no longer than it did then. */
+/* On the same CPUs as in company, since another may be further from the disk or its interrupts; but
+ * on other random blocks, since a cache may still hold those. A job that another one may have
+ * stopped runs no longer than it did then. */
 static int run_alone(struct bench *bench, const struct plan *plan, size_t index, bool cut_short,
                      struct error *err)
 {
     struct workload workload = plan->workloads[index];
+    struct run_options options = plan->options[index];
     struct io_run *run = NULL;
     struct result *result = NULL;
+    options.cpus = fields_text(plan->results[index]->params, "cpus", NULL);
     workload.seed = mix64(workload.seed + IO_MAX_JOBS);
     if (cut_short)
         workload.settings.seconds = numbers_value(&plan->results[index]->metrics, "time_s");
-    int status = run_stage(
-        bench, &(struct stage){&workload, &plan->options[index], &run, &result, 1, true}, err);
+    int status =
+        run_stage(bench, &(struct stage){&workload, &options, &run, &result, 1, true}, err);
     if (result && !result->partial)
         figures_against_alone(plan->results[index], result);
     workload_run_free(run);
@@ -277,6 +281,8 @@ static void add_summary(struct bench *bench, const struct plan *plan, size_t fir
             json_array_append_new(names, json_text(name));
             result_inherit_warnings(result, plan->results[i]);
             errors += fields_count(plan->results[i]->check, "errors", 0);
+            if (!result_ok(plan->results[i]))
+                result_fail(result, "it includes job %s, which failed", name);
         } else if (complete) {
             result_warn(result, "job_not_run",
                         "another job ended the stage before job %s had done any measured I/O",

@@ -120,7 +120,8 @@ static void note_issue(struct stream *s, const struct io_request *request)
     s->bytes_left = excess(s->bytes_left, request->bytes);
     if (s->bytes_left < s->least_bytes)
         s->quota = s->issued;
-    s->drains_to_think = ++s->issued_since_thinking == s->settings->think_every;
+    s->drains_to_think =
+        s->settings->think_sleep_us && ++s->issued_since_thinking == s->settings->think_every;
     s->drains_to_restart = s->settings->append && walk_wrapped(&s->walk);
 }
 

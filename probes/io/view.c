@@ -307,13 +307,23 @@ static size_t print_curve(const struct terminal *terminal, struct result_run run
     return count + has_knee;
 }
 
+static bool has_only_scratch_files(const json_t *params)
+{
+    size_t index;
+    const json_t *kind;
+    json_array_foreach (json_object_get(params, "target_kinds"), index, kind)
+        if (!json_is_string(kind) || strcmp(json_string_value(kind), "scratch") != 0)
+            return false;
+    return true;
+}
+
 static void print_plan(const struct terminal *terminal, const struct result *result)
 {
     const json_t *params = result->params;
     double seconds = fields_real(params, "timeout_s", 0), count = fields_real(params, "count", 0);
     struct label time = seconds > 0 ? format_value(seconds, "s") : (struct label){""};
     struct label amount = count > 0 ? label_printf("%.0f I/Os", count) : (struct label){""};
-    bool writes = !fields_have(params, "engine", "null") &&
+    bool writes = !fields_have(params, "engine", "null") && !has_only_scratch_files(params) &&
                   (!fields_have(params, "mode", "read") || fields_bool(params, "prefill", false));
     if (!(seconds > 0) && !(count > 0))
         amount = label_printf("as long as its bytes take");
