@@ -153,14 +153,14 @@ ALWAYS_INLINE void fill_batch(struct stream *s, uint64_t now, bool plain)
         request->issued_ns = request->due_ns = now;
         if (!plain && (drains(s) || (s->paced && (request->due_ns = next_due_ns(s)) > now)))
             return;
-        if (plain || (!s->run->reads_back && !s->limited))
+        if (plain || (!s->limited && !s->run->reads_back))
             walk_next(&s->walk, request);
         else if (s->limited ? !draw_limited(s, request, now) : !draw_written(s, request))
             return;
         s->issued++;
         if (!plain && request->operation == OP_WRITE && !prepare_write(s, request, now))
             return;
-        if (!plain && !s->run->reads_back)
+        if (!plain && s->notes_issues)
             note_issue(s, request);
         s->idle_count--;
         s->batch[s->batch_count++] = request;
@@ -242,7 +242,7 @@ static void follow_up(struct stream *s, const struct io_request *request, uint64
     }
     if (s->io_log.log && !s->worker->job->warming_up)
         log_io(&s->io_log, request, s->log_names[request->target], now);
-    if (!s->run->reads_back && !s->settings->think_every) {
+    if (s->thinks_after_each) {
         s->spins_owed += s->settings->think_spins;
         s->sleep_owed_ns += s->settings->think_sleep_us * 1000;
     }
@@ -381,7 +381,7 @@ ALWAYS_INLINE uint64_t pump(struct stream *s, uint64_t now, bool plain)
     for (bool issuing; (issuing = may_issue(s, now)) || s->in_flight || s->batch_count;) {
         if (!plain && issuing && drains(s) && s->idle_count == s->queue.depth)
             end_drain(s, &now);
-        if (issuing && (plain || think(s, now)))
+        if (issuing && (plain || !s->thinks || think(s, now)))
             fill_batch(s, now, plain);
         if (!plain)
             now = restamp_batch(s, now);

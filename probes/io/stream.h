@@ -64,6 +64,8 @@ struct stream {
     /* Nothing more is issued until all I/Os are back, and then the thread sleeps, or empties the
      * file that it appends to. */
     bool drains_to_think, drains_to_restart;
+    bool notes_issues; /* it may have to drain, or has a quota of bytes */
+    bool thinks, thinks_after_each;
     uint64_t issued_since_thinking;
     bool plain;             /* it only reads, and nothing but the tally happens between two I/Os */
     bool failed, abandoned; /* the latter: the kernel never gave some requests back */

@@ -114,9 +114,13 @@ int stream_open(struct stream *stream, struct io_run *run, struct worker *w, str
     struct size_bounds sizes = settings_sizes(settings);
     bool counts_bytes = sizes.least != sizes.most && (settings->io_bytes || settings->passes);
     stream->least_bytes = sizes.least;
+    stream->thinks = (settings->think_spins || settings->think_sleep_us) && !run->reads_back;
+    stream->thinks_after_each = stream->thinks && !settings->think_every;
+    stream->notes_issues = !run->reads_back && (counts_bytes || settings->append ||
+                                                (stream->thinks && settings->think_every));
     stream->plain = !workload_changes_targets(workload) && !stream->paced && !stream->limited &&
-                    !counts_bytes && !settings->verify && !settings->think_spins &&
-                    !settings->think_sleep_us && !stream->io_log.log && !stream->queue_log.log;
+                    !counts_bytes && !settings->verify && !stream->thinks && !stream->io_log.log &&
+                    !stream->queue_log.log;
     /* By default the kernel lets every sleep run 50 µs over. */
     prctl(PR_SET_TIMERSLACK, 1);
 
