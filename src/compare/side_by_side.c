@@ -29,30 +29,40 @@ const char *const standing_names[STANDING_COUNT] = {
     [STANDING_NO_DIRECTION] = "no_direction",
 };
 
-/* The text, with "all" in place of the reading's thread count if that takes every core. The count
- * is the number that follows `before`. */
-static char *with_all_threads(const struct side_reading *reading, const char *text,
-                              const char *before)
+/* The text, with `general` in place of a value that follows `before`. */
+static char *generalised(const char *text, const char *before, const char *value,
+                         const char *general)
+{
+    struct label wanted = label_printf("%s%s", before, value);
+    const char *at = *value ? strstr(text, wanted.s) : NULL;
+    if (!at || is_digit(at[strlen(wanted.s)]))
+        return alloc_string(text);
+    return alloc_printf("%.*s%s%s%s", (int)(at - text), text, before, general,
+                        at + strlen(wanted.s));
+}
+
+/* The reading's thread count if that takes every core; else empty. */
+static struct label threads_if_all(const struct side_reading *reading)
 {
     const json_t *cpu = json_object_get(reading->run->document->machine, "cpu");
     double threads = fields_real(reading->result->params, "threads", 1);
     double cores = fmin(fields_real(cpu, "cores", NAN), fields_real(cpu, "allowed_cpus", NAN));
-    struct label count = label_printf("%s%.0f", before, threads);
-    const char *at = strstr(text, count.s);
-    if (threads < 2 || threads < cores || !at || is_digit(at[strlen(count.s)]))
-        return alloc_string(text);
-    return alloc_printf("%.*s%sall%s", (int)(at - text), text, before, at + strlen(count.s));
+    return threads < 2 || threads < cores ? (struct label){""} : label_printf("%.0f", threads);
 }
 
 char *side_reading_work(const struct side_reading *reading)
 {
-    return with_all_threads(reading, reading->result->name, "threads=");
+    const struct result *result = reading->result;
+    char *on_all = generalised(result->name, "threads=", threads_if_all(reading).s, "all");
+    char *work = generalised(on_all, "isa=", fields_text(result->params, "isa", ""), "widest");
+    free(on_all);
+    return work;
 }
 
 /* "Reading, all cores" for both "Reading, 2 cores" and "Reading, 64 cores". */
 static char *general_label(const struct side_reading *reading)
 {
-    return with_all_threads(reading, reading->label, " ");
+    return generalised(reading->label, " ", threads_if_all(reading).s, "all");
 }
 
 static bool agree_in(char *(*text_of)(const struct side_reading *), const struct side_reading *a,

@@ -92,6 +92,14 @@ standings() {
     [[ $output != *'60.0 GB/s'* ]]
 }
 
+@test "the widest vectors of each machine are the same work" {
+    # shellcheck disable=SC2016
+    with_isa='(.results[1].name, .summary[1].result) += "/isa=\($isa)" | .results[1].params.isa = $isa'
+    jq --arg isa avx2 "$with_isa" a.json >avx2.json
+    jq --arg isa avx512 "$with_isa" b.json >avx512.json
+    [[ $(standings avx2.json avx512.json) == 'worse better' ]]
+}
+
 @test "several surveys of a machine give their median, and their spread is the noise" {
     mkdir x y
     for rate in 20 21 22; do survey x$rate 2 $((rate * 5)) $rate >x/$rate.json; done
