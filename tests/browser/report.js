@@ -3,39 +3,7 @@
 import assert from 'node:assert/strict';
 import { pathToFileURL } from 'node:url';
 import { openPage, withBrowser } from './browser.js';
-
-// Runs in the page. A chart is drawn if a painted mark of it has a size on the screen.
-function faultsOfFigures() {
-  const faults = [];
-  const inside = (a, b) =>
-    a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
-  const isPainted = (mark) => {
-    const { width, height } = mark.getBoundingClientRect();
-    const style = getComputedStyle(mark);
-    const paint = mark.matches('.line') ? style.stroke : style.fill;
-    return width + height > 3 && paint.startsWith('rgb(') && paint !== 'rgb(0, 0, 0)';
-  };
-  for (const figure of document.querySelectorAll('figure')) {
-    const fault = (what) => faults.push(`${figure.querySelector('h3').textContent}: ${what}`);
-    if (!figure.querySelector('.command')) fault('no command');
-    if (!figure.querySelector('.chart')) fault('no chart');
-    for (const chart of figure.querySelectorAll('.chart')) {
-      const marks = [...chart.querySelectorAll('.line, .points circle, .cell, .cells, .bar')];
-      if (!marks.some(isPainted)) fault('nothing drawn');
-      if (!chart.querySelector('.x-title')) fault('no title on its axis');
-      const boxes = (selector) =>
-        [...chart.querySelectorAll(selector)].map((e) => e.getBoundingClientRect()).filter((b) => b.width);
-      const ticks = boxes('.x-tick');
-      if (ticks.length === 0) fault('no ticks');
-      if (ticks.some((box, i) => i > 0 && box.left < ticks[i - 1].right)) fault('ticks overlap');
-      const card = figure.getBoundingClientRect();
-      if (!boxes('.x-tick, .y-tick, .note').every((box) => inside(box, card))) fault('a label is cut off');
-    }
-  }
-  if (document.documentElement.scrollWidth > document.documentElement.clientWidth)
-    faults.push('the page scrolls sideways');
-  return faults;
-}
+import { faultsOfFigures } from './figures.js';
 
 // Runs in the page.
 function contents() {
