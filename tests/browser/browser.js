@@ -1,13 +1,16 @@
-// Opens pages in Chromium, and collects what goes wrong in them.
-import { chromium } from 'playwright-core';
+// Opens pages in a browser, and collects what goes wrong in them.
+import playwright from 'playwright-core';
 import { findChromium } from './chromium.js';
 
+const launchChromium = () =>
+  playwright.chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
+
+// Playwright's usual driver needs a patched Firefox. This one speaks WebDriver BiDi to a stock one.
+export const launchFirefox = (executablePath) => playwright._bidiFirefox.launch({ executablePath });
+
 // Calls `use` with a browser, and closes that whatever happens.
-export async function withBrowser(use) {
-  const browser = await chromium.launch({
-    executablePath: findChromium(),
-    args: ['--disable-gpu', '--disable-quic'],
-  });
+export async function withBrowser(use, launch = launchChromium) {
+  const browser = await launch();
   try {
     return await use(browser);
   } finally {
@@ -40,9 +43,10 @@ export async function openPage(browser, url, options = {}) {
 // Runs named cases in order, and says how each went. A failure does not keep the rest from running.
 export async function runCases(cases) {
   for (const [name, run] of Object.entries(cases)) {
+    const started = performance.now();
     try {
       await run();
-      console.log(`ok: ${name}`);
+      console.log(`ok in ${Math.round(performance.now() - started)} ms: ${name}`);
     } catch (error) {
       console.log(`FAILED: ${name}\n${error.stack}`);
       process.exitCode = 1;

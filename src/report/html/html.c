@@ -91,6 +91,31 @@ static void print_sections(struct page *page)
     begin_section(page, NULL);
 }
 
+/* The links go first, for the Tab key, but are known only once the sections have been written. */
+static void print_main(struct page *page)
+{
+    FILE *out = page->out;
+    char *sections;
+    size_t size;
+    page->out = open_memstream(&sections, &size);
+    if (!page->out) {
+        page->out = out;
+        print_sections(page);
+        free(page->opened);
+        return;
+    }
+    print_sections(page);
+    fclose(page->out);
+    page->out = out;
+    fputs("<nav>", out);
+    for (size_t i = 0; i < page->opened_count; i++)
+        fprintf(out, "<a href=\"#%.*s\">%s</a>", (int)strcspn(page->opened[i], " "),
+                page->opened[i], page->opened[i]);
+    fprintf(out, "</nav>\n<main>\n%s</main>\n", sections);
+    free(sections);
+    free(page->opened);
+}
+
 void report_html(FILE *out, const struct saved_run *inputs, size_t count)
 {
     struct collection collection;
@@ -100,16 +125,9 @@ void report_html(FILE *out, const struct saved_run *inputs, size_t count)
     print_head(&page, nonce.s);
     view_header(&page);
 
-    fputs("<main>\n", out);
-    print_sections(&page);
-    /* The links come last, when the sections are known; the style sheet puts them first. */
-    fputs("</main>\n<nav>", out);
-    for (size_t i = 0; i < page.opened_count; i++)
-        fprintf(out, "<a href=\"#%.*s\">%s</a>", (int)strcspn(page.opened[i], " "), page.opened[i],
-                page.opened[i]);
-    free(page.opened);
+    print_main(&page);
     fprintf(out,
-            "</nav>\n<footer class=\"aside\">Solid marks and plain figures were measured, or "
+            "<footer class=\"aside\">Solid marks and plain figures were measured, or "
             "derived from measurements. Dashed marks and figures such as <span class=\"value "
             "estimated\">~5%%</span> are estimated or simulated. Whiskers and ± are 95%% "
             "intervals. Written by mb %s; <code>man mb-method</code> says how each number is "

@@ -15,7 +15,7 @@ static void print_tile(struct page *page, const char *label, const struct result
                        const struct number *number)
 {
     fputs("<div class=\"tile\">", page->out);
-    page_element(page, "div", "label", "%s", label);
+    page_name(page, "div", "label", label);
     page_number(page, number);
     fputs("<div class=\"aside\">", page->out);
     if (!number_available(number))
