@@ -12,6 +12,8 @@
 #include "cmd/cli/verdicts.h"
 #include "import/benchmarks.h"
 #include "import/perf_stat.h"
+#include "monitor/replay/recording.h"
+#include "monitor/timeline.h"
 #include "report/html/html.h"
 
 enum {
@@ -95,6 +97,34 @@ static int load_perf(const struct report_options *chosen, struct saved_runs *inp
     return perf_stat_load(chosen->perf, chosen->cpu, document, err);
 }
 
+/* NULL for any other file. A pipe is not tried, since it can be read only once. */
+static struct recording *open_if_recording(const char *path)
+{
+    struct stat status;
+    struct recording *recording = NULL;
+    struct error ignored;
+    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        recording_open(path, &recording, &ignored);
+    return recording;
+}
+
+/* A page also takes a recording, as a run that has only a timeline. */
+static int load_operand(const struct report_options *chosen, char *path, struct saved_runs *inputs,
+                        struct error *err)
+{
+    struct recording *recording = chosen->html ? open_if_recording(path) : NULL;
+    if (!recording)
+        return saved_runs_add(inputs, path, err);
+    struct document *document = document_new((char *[]){"mb", "summary", path}, 3);
+    APPEND(inputs->items, inputs->count, (struct saved_run){path, document});
+    int status = timeline_from_recording(recording, document, err);
+    recording_close(recording);
+    if (status == 0 && !json_object_get(document->extra, "timeline"))
+        return error_set(err, ERR_INPUT,
+                         "%s holds fewer than two samples, so there is no rate to draw", path);
+    return status;
+}
+
 /* In "mb report --html a.json b.json" the page's name was forgotten, and a.json would be lost. */
 static int check_page_name(const char *path, struct error *err)
 {
@@ -103,9 +133,15 @@ static int check_page_name(const char *path, struct error *err)
     bool is_result = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
                      import_load(path, &document, err) == 0;
     document_free(document);
-    if (is_result || text_ends_with(path, ".json"))
+    struct recording *recording = open_if_recording(path);
+    const char *fault = is_result                       ? "holds a saved result"
+                        : recording                     ? "holds a recording"
+                        : text_ends_with(path, ".json") ? "is no name for a page"
+                                                        : NULL;
+    recording_close(recording);
+    if (fault)
         return error_set(err, ERR_INPUT, "--html: %s %s; name the page, as in --html report.html",
-                         path, is_result ? "holds a saved result" : "is no name for a page");
+                         path, fault);
     return 0;
 }
 
@@ -115,7 +151,7 @@ static int load(const struct report_options *chosen, struct saved_runs *inputs, 
     if (chosen->perf && load_perf(chosen, inputs, err) < 0)
         return -1;
     for (size_t i = 0; i < chosen->word_count; i++)
-        if (saved_runs_add(inputs, chosen->words[i], err) < 0)
+        if (load_operand(chosen, chosen->words[i], inputs, err) < 0)
             return -1;
 
     for (size_t i = 0; i < inputs->paths.note_count && !chosen->output.quiet; i++)

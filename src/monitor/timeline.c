@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "monitor/history.h"
+#include "monitor/replay/recording.h"
 #include "monitor/watch.h"
 #include "result/json.h"
 
@@ -95,17 +97,54 @@ static json_t *all_series(const struct history *history)
     return json;
 }
 
+static void store(struct document *document, const struct history *history, double interval_s,
+                  json_t *marks)
+{
+    json_t *json = json_object();
+    fields_set_real(json, "interval_s", ldexp(interval_s, (int)history->merges));
+    json_object_set_new(json, "summary", figures_summary(&history->total));
+    json_object_set_new(json, "series", all_series(history));
+    json_object_set_new(json, "marks", marks);
+    json_object_set_new(document->extra, "timeline", json);
+}
+
 void timeline_finish(struct timeline *timeline, struct document *document)
 {
     struct error cannot_happen; /* keep_interval never fails */
     watch_stop(timeline->watch, &cannot_happen);
-
-    json_t *json = json_object();
-    fields_set_real(json, "interval_s",
-                    ldexp(timeline->sampling.interval_s, (int)timeline->history.merges));
-    json_object_set_new(json, "summary", figures_summary(&timeline->history.total));
-    json_object_set_new(json, "series", all_series(&timeline->history));
-    json_object_set(json, "marks", timeline->marks);
-    json_object_set_new(document->extra, "timeline", json);
+    store(document, &timeline->history, timeline->sampling.interval_s,
+          json_incref(timeline->marks));
     timeline_free(timeline);
+}
+
+static void describe(struct document *document, const struct recording_facts *facts)
+{
+    char started[32] = "";
+    struct tm utc;
+    time_t first = facts->first_unix_ns / (int64_t)NS_PER_S;
+    if (gmtime_r(&first, &utc))
+        strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    free(document->started);
+    document->started = alloc_string(started);
+    json_object_update(document->machine, facts->machine);
+    if (facts->hostname)
+        fields_set_text(document->machine, "hostname", facts->hostname);
+    document->interrupted = facts->ending != ENDING_WHOLE;
+}
+
+int timeline_from_recording(struct recording *recording, struct document *document,
+                            struct error *err)
+{
+    struct history history = {.limit = TIMELINE_SPANS};
+    const struct usage *interval;
+    uint64_t intervals = 0;
+    int status;
+    for (; (status = recording_next(recording, &interval, err)) > 0; intervals++)
+        history_add(&history, interval);
+    if (status == 0 && history.count > 0) {
+        store(document, &history, history.total.seconds / (double)intervals, json_array());
+        describe(document, recording_facts(recording));
+    }
+    history_free(&history);
+    return status;
 }

@@ -28,10 +28,10 @@ const char *path_other_kind(const char *path)
         {"\"mb-doctor/", "the output of mb doctor, not a result"},
         {"\"mb-events/", "the output of mb events, not a result"},
         {"\"mb-fingerprint/", "a description of a machine that mb fingerprint wrote, not a result"},
-        {"\"mb-recording\"",
-         "a recording, not a result; open it with mb summary, mb play or mb plot"},
-        {"\014CommonHeader",
-         "a recording of PerfMonger, not a result; open it with mb summary, mb play or mb plot"},
+        {"\"mb-recording\"", "a recording, not a result; open it with mb summary, mb play, mb plot "
+                             "or mb report --html"},
+        {"\014CommonHeader", "a recording of PerfMonger, not a result; open it with mb summary, mb "
+                             "play, mb plot or mb report --html"},
         {"\"elapsed_time\"", "the output of mb play or mb live, not a result"},
         {"\"exectime\"", "the output of mb summary, not a result"},
         {"Performance counter stats for",

@@ -78,8 +78,8 @@ static int read_header(struct lines_state *state, const json_t *header, const ch
             err, ERR_INPUT,
             "it is a recording of version %g, and this mb reads up to %d; use a newer mb", version,
             RECORDING_VERSION);
-    facts->hostname =
-        alloc_string(fields_text(json_object_get(header, "machine"), "hostname", NULL));
+    facts->machine = json_incref(json_object_get(header, "machine"));
+    facts->hostname = alloc_string(fields_text(facts->machine, "hostname", NULL));
     state->disks_chosen = fields_bool(header, "disks_chosen", false);
     return read_columns(&state->columns, json_object_get(header, "fields"), err);
 }

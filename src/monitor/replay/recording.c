@@ -96,6 +96,7 @@ void recording_close(struct recording *recording)
     snapshot_free(&recording->snapshots[1]);
     usage_free(&recording->interval);
     free(recording->facts.hostname);
+    json_decref(recording->facts.machine);
     free(recording->name);
     free(recording);
 }

@@ -18,7 +18,8 @@ enum recording_ending {
 };
 
 struct recording_facts {
-    char *hostname; /* may be NULL */
+    char *hostname;  /* may be NULL */
+    json_t *machine; /* as in a result; NULL in PerfMonger's files */
     uint64_t snapshots;
     int64_t first_unix_ns;
     enum recording_ending ending; /* known once the end is reached */
