@@ -74,6 +74,6 @@ static const struct long_run_figure flops_over_time[] = {
 };
 
 const struct survey_step cpu_steps[] = {
-    {"cpu", 1, NULL, conclude_core, TAKES_THREADS, run_core, .long_run = flops_over_time},
+    {"cpu", 0.8, NULL, conclude_core, TAKES_THREADS, run_core, .long_run = flops_over_time},
     {0},
 };

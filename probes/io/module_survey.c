@@ -203,7 +203,7 @@ static const struct long_run_figure storage_over_time[] = {
 };
 
 const struct survey_step io_steps[] = {
-    {"storage", 4.4, NULL, conclude_storage, TAKES_PAGES | TAKES_DIRECTORY, run_storage,
+    {"storage", 3.6, NULL, conclude_storage, TAKES_PAGES | TAKES_DIRECTORY, run_storage,
      finish_storage, .long_run = storage_over_time},
     {0},
 };

@@ -14,6 +14,8 @@ struct arena_part {
     double huge_share;
     uint64_t verified_pages; /* seen on the nodes that its thread named */
 
+    uint64_t filled_bytes; /* that hold the array of the read loop, which leaves it as it is */
+
     struct chain chain;
     /* Where a lone cursor stopped on that chain: the lines ahead of it are not in any cache. */
     bool can_resume;

@@ -135,7 +135,7 @@ static int run_by_size(struct plan *plan, struct error *err)
     return status;
 }
 
-static int run_thread_count(struct plan *plan, double seconds, struct error *err)
+static int run_thread_count(struct plan *plan, unsigned most, double seconds, struct error *err)
 {
     struct arena arena;
     struct stream_config config = {&arena};
@@ -143,6 +143,9 @@ static int run_thread_count(struct plan *plan, double seconds, struct error *err
         return -1;
     if (plan->settings->check_only)
         return 0;
+    if (config.op == STREAM_READ && (plan->threads == 1 || plan->threads == most))
+        config.arena =
+            plan_kept_arrays(plan, plan->threads == 1 ? KEPT_ONE_READER : KEPT_ALL_READERS, &arena);
     struct spec *spec = add_spec(plan, &config, plan->size_bytes, seconds, "mem/seq/scaling");
     spec->threads = plan->threads;
     plan_name_size(plan, spec);
@@ -170,7 +173,7 @@ static int run_by_threads(struct plan *plan, struct error *err)
             continue;
         plan->threads = threads;
         plan_choose_size(plan, threads, 1, plan->settings->local);
-        if (run_thread_count(plan, plan->seconds / count, err) < 0)
+        if (run_thread_count(plan, most, plan->seconds / count, err) < 0)
             return -1;
     }
     return 0;

@@ -26,7 +26,9 @@ static char *curve_name(const struct plan *plan)
 static int run_point(struct plan *plan, const struct load_config *config, const char *name,
                      unsigned percent, struct result **result, struct error *err)
 {
-    double seconds = plan->seconds / (plan->bench->round ? 2 : POINTS);
+    /* A survey repeats only the two ends of the curve, and gives most of its time to them. */
+    bool repeated = plan->bench->round && percent % 100 == 0;
+    double seconds = plan->seconds / (repeated ? 2 : plan->bench->round ? POINTS / 2 : POINTS);
     struct spec *spec = plan_add(plan, &load_probe, config, sizeof *config, seconds, name);
     if (!plan->asked->threads)
         spec->threads = plan->threads;
@@ -94,7 +96,7 @@ static int find_loops(const struct plan *plan, struct load_config *config, struc
 static int run_loaded(struct plan *plan, struct error *err)
 {
     struct arena chain, load;
-    struct load_config config = {.arena = &load};
+    struct load_config config = {.arena = NULL};
     if (count_threads(plan, err) < 0 || find_loops(plan, &config, err) < 0)
         return -1;
     /* One working set for the chase, and another for the load threads to split. */
@@ -110,6 +112,7 @@ static int run_loaded(struct plan *plan, struct error *err)
 
     arena_init(&chain, 1, plan_request(plan, plan->size_bytes));
     arena_init(&load, plan->threads - 1, plan_request(plan, load_bytes));
+    config.arena = plan_kept_arrays(plan, KEPT_LOAD, &load);
     config.chase =
         plan_chase(plan, plan_kept_arena(plan, &chain), plan_shape(plan, plan->size_bytes));
     config.chase.best_slices = false; /* the best slice is the one that met the least load */

@@ -46,6 +46,17 @@ void plan_choose_size(struct plan *plan, unsigned threads, unsigned sets, bool l
 /* The arena for a random chain of size_bytes: one that is kept between rounds, if there is room for
  * that, or else `own`, which the plan has set up and will free. */
 struct arena *plan_kept_arena(const struct plan *plan, struct arena *own);
+
+enum kept_use {
+    KEPT_CHAIN,
+    KEPT_SMALL_PAGE_CHAIN,
+    KEPT_LOAD,
+    KEPT_ONE_READER,
+    KEPT_ALL_READERS,
+    KEPT_USE_COUNT
+};
+/* The same for arrays that are only read. They are kept only if there is room for every use. */
+struct arena *plan_kept_arrays(const struct plan *plan, enum kept_use use, struct arena *own);
 /* For arena_init. */
 struct region_request plan_request(const struct plan *plan, uint64_t bytes);
 /* Refuses bad places for the plan's threads, and `count` regions that cannot all be had. With one

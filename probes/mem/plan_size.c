@@ -24,59 +24,78 @@ static uint64_t last_caches_bytes(const struct topology *topology, unsigned thre
     return last->size_bytes * instances_used(last, threads);
 }
 
-/* The chains that plans keep from one round to the next, because building one takes longer than a
+/* The memory that plans keep from one round to the next, because setting it up takes longer than a
  * round's measurement of it. */
-struct kept_chains {
-    struct arena arenas[2]; /* on huge pages, and on small ones */
+struct kept_memory {
+    struct arena arenas[KEPT_USE_COUNT];
 };
 
-static void release_chains(struct kept_chains *kept)
+static void release_arenas(struct kept_memory *kept)
 {
     for (size_t i = 0; kept && i < COUNT_OF(kept->arenas); i++)
         arena_free(&kept->arenas[i]);
 }
 
-static void free_chains(void *kept)
+static void free_kept(void *kept)
 {
-    release_chains(kept);
+    release_arenas(kept);
     free(kept);
 }
 
 /* NULL outside rounds. */
-static struct kept_chains *kept_chains(const struct plan *plan)
+static struct kept_memory *kept_memory(const struct plan *plan)
 {
     const struct round_info *round = plan->bench->round;
     if (!round || plan->settings->check_only)
         return NULL;
     if (!round->kept->state)
-        *round->kept =
-            (struct round_state){alloc_zeroed(1, sizeof(struct kept_chains)), free_chains};
+        *round->kept = (struct round_state){alloc_zeroed(1, sizeof(struct kept_memory)), free_kept};
     return round->kept->state;
+}
+
+static uint64_t arena_bytes(const struct arena *arena)
+{
+    return arena->request.bytes * arena->count;
 }
 
 static void make_room(const struct plan *plan, uint64_t bytes)
 {
-    struct kept_chains *kept = kept_chains(plan);
+    struct kept_memory *kept = kept_memory(plan);
     for (size_t i = 0; kept && i < COUNT_OF(kept->arenas); i++)
-        bytes += kept->arenas[i].request.bytes;
+        bytes += arena_bytes(&kept->arenas[i]);
     if (bytes > plan->max_bytes)
-        release_chains(kept);
+        release_arenas(kept);
+}
+
+static struct arena *keep_like(struct arena *arena, const struct arena *own)
+{
+    struct region_request request = own->request;
+    request.pages = pages_resolve(request.pages);
+    if (arena->count != own->count || arena->request.bytes != request.bytes ||
+        arena->request.pages != request.pages) {
+        arena_free(arena);
+        arena_init(arena, own->count, request);
+    }
+    return arena;
 }
 
 struct arena *plan_kept_arena(const struct plan *plan, struct arena *own)
 {
-    struct kept_chains *kept = kept_chains(plan);
+    struct kept_memory *kept = kept_memory(plan);
     /* There must be room for both chains, and for one more working set beside them. */
     if (!kept || own->count != 1 || 3 * own->request.bytes > plan->max_bytes)
         return own;
-    struct region_request request = own->request;
-    request.pages = pages_resolve(request.pages);
-    struct arena *arena = &kept->arenas[request.pages == PAGES_4K];
-    if (arena->request.bytes != request.bytes || arena->request.pages != request.pages) {
-        arena_free(arena);
-        arena_init(arena, 1, request);
-    }
-    return arena;
+    bool small_pages = pages_resolve(own->request.pages) == PAGES_4K;
+    return keep_like(&kept->arenas[small_pages ? KEPT_SMALL_PAGE_CHAIN : KEPT_CHAIN], own);
+}
+
+struct arena *plan_kept_arrays(const struct plan *plan, enum kept_use use, struct arena *own)
+{
+    struct kept_memory *kept = kept_memory(plan);
+    /* All that is kept must leave a third of the memory to other steps. */
+    if (!kept || KEPT_USE_COUNT * arena_bytes(own) > plan->max_bytes / 3 * 2)
+        return own;
+    return keep_like(&kept->arenas[use], own);
 }
 
 void plan_choose_size(struct plan *plan, unsigned threads, unsigned sets, bool local)

@@ -53,14 +53,18 @@ static int stream_attach(struct worker *w, struct error *err)
     /* At one offset in their pages, no load seems to depend on a store just before it. */
     size_t pitch =
         (bytes + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT * ARRAY_ALIGNMENT / sizeof(double);
-    double *base = config->arena->parts[w->index].region.base;
-    for (unsigned array = 0; array < arrays && !interrupted(); array++)
-        for (size_t i = 0; i < bytes / sizeof(double); i++)
-            base[array * pitch + i] = filling(array, i);
-
+    struct arena_part *part = &config->arena->parts[w->index];
+    double *base = part->region.base;
     struct streamer *streamer = w->state = alloc_isolated(1, sizeof *streamer);
     *streamer = (struct streamer){base, base + (arrays > 1 ? pitch : 0),
                                   base + (arrays > 2 ? 2 * pitch : 0), bytes};
+    if (config->op == STREAM_READ && part->filled_bytes == bytes)
+        return 0;
+
+    for (unsigned array = 0; array < arrays && !interrupted(); array++)
+        for (size_t i = 0; i < bytes / sizeof(double); i++)
+            base[array * pitch + i] = filling(array, i);
+    part->filled_bytes = config->op == STREAM_READ ? bytes : 0;
     config->loop(streamer->a, streamer->b, streamer->c, bytes, 1);
     stream_drain();
     return 0;

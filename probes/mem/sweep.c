@@ -15,9 +15,9 @@
 #define REFINED_SHARE 0.35
 #define FAR_SHARE 0.15
 #define SAMPLES 16
-/* A point's samples in one round of a survey. Nine rounds give the 29 that a p10's interval needs.
+/* A point's samples in one round of a survey. Six rounds give the 29 that a p10's interval needs.
  */
-#define PRIVATE_ROUND_SAMPLES 4
+#define PRIVATE_ROUND_SAMPLES 5
 #define SHARED_ROUND_SAMPLES 2
 /* Later rounds repeat the sizes up to this many times the first that was as slow as main memory. */
 #define REPEATED_BEYOND 4
@@ -47,6 +47,12 @@ static struct spec *add_point(struct sweep *sweep, uint64_t bytes, double second
                                             : SHARED_ROUND_SAMPLES;
     config.rewarm_s = in_turn ? REWARM_SAMPLES * seconds / samples : 0;
     config.lanes = !in_turn && !config.best_slices && plan->threads == 1 && !config.shape.step;
+    /* Beyond the private caches, building and warming the chain takes most of a sample's time. Once
+     * the first round has drawn the curve, one sample a round is enough. */
+    if (in_turn && !config.best_slices && bench_repeats(plan->bench)) {
+        seconds /= samples;
+        samples = 1;
+    }
     struct spec *spec = plan_add_chase(plan, &config, seconds, SWEEP);
     if (in_turn)
         spec->samples = samples;

@@ -1,4 +1,4 @@
-/* mb survey: get to know a machine in under a minute. */
+/* mb survey: get to know a machine in half a minute. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -161,7 +161,8 @@ static char *list_steps(int key, const char *text, void *input)
 static const struct argp argp = {
     .options = options,
     .parser = parse_option,
-    .doc = "Measure a machine's caches, memory, locks and storage in under a minute, and say what "
+    .doc = "Measure a machine's cores, caches, memory, locks and storage in half a minute, and say "
+           "what "
            "the figures mean. It needs no root, and writes to no existing file or device."
            "\vIn the table, Reading is memory bandwidth, and a loaded latency is measured while "
            "the other cores read at full speed. Misses in flight are the cache misses that one "
@@ -174,5 +175,5 @@ static const struct argp argp = {
 static const struct option_choices choices[] = {
     {"only", .name_at = survey_step_name}, {"skip", .name_at = survey_step_name}, {0}};
 
-const struct command command_survey = {"survey", "get to know this machine in under a minute",
-                                       &argp, run, choices};
+const struct command command_survey = {"survey", "get to know this machine in half a minute", &argp,
+                                       run, choices};

@@ -1,5 +1,6 @@
 /* What a module needs to take part in the survey. A step runs ordinary commands, and then says what
- * their results mean. It is run once in each round, so it must choose the same work each time.
+ * their results mean. It is run once in each round, so it must choose the same work each time, and
+ * it sits out some rounds if its key numbers are soon known.
  * State a finding only if it holds across the intervals: ask quantity_above or quantity_below. */
 #ifndef MB_PROBES_SURVEY_STEPS_H
 #define MB_PROBES_SURVEY_STEPS_H
@@ -47,7 +48,8 @@ struct survey_step {
     double seconds;      /* its measuring time at a depth of 1 */
     const char *command; /* such as "mem --tlb" */
     /* Adds key numbers and findings. It is given those of its results that are whole and passed
-     * their checks, if there are any. */
+     * their checks, if there are any. It is also tried on the first rounds' results, so it must
+     * change nothing else. */
     void (*conclude)(const struct survey *survey, struct result_run results);
     unsigned takes;
     /* In place of `command`, for a step that fits its commands to the machine. */
@@ -55,7 +57,7 @@ struct survey_step {
     /* Optional, and only after rounds: works out what needs all of them, such as the steps of a
      * curve. The bench's document holds the merged results. */
     void (*finish)(struct survey *survey);
-    bool once; /* it takes too long to set up again in each round, so it runs after them */
+    bool once; /* it takes too long to set up again in each round, so it runs before them */
     const struct long_run_figure *long_run; /* optional; ends with {0} */
 };
 

@@ -13,12 +13,12 @@
 #include "result/set.h"
 
 #define FULL_DEPTH 5
-/* Six rounds are the fewest that give a median its interval. With nine, it leaves out the best
- * round and the worst. Every round has a cost of setting up, so a short survey has fewer. */
-#define ROUNDS 9
-#define ROUNDS_DEPTH 0.5
-#define FEW_ROUNDS 6
+/* Every round has a cost of setting up, so a short survey has only those that are not optional, and
+ * a very short one has no rounds. */
+#define MOST_ROUNDS_DEPTH 0.5
 #define FEW_ROUNDS_DEPTH 0.2
+/* A default survey leaves out the optional rounds that would make it end later than this. */
+#define DEFAULT_SECONDS 28
 #define MOST_MEMORY (3 * GIB)
 
 const struct survey_step *survey_step_at(size_t index)
@@ -99,8 +99,17 @@ struct step_run {
     struct document *merged;
     struct round_state *kept; /* shared by the steps of one module */
     unsigned whole_rounds;
+    uint64_t round_ns; /* how long its latest round took */
     bool failed;
+    bool known; /* well enough to sit out the optional rounds */
 };
+
+static void advance_progress(const struct survey *survey, const struct survey_step *step,
+                             unsigned rounds)
+{
+    overall.step_start += overall.step_share;
+    overall.step_share = step->seconds / rounds / chosen_seconds(survey->settings);
+}
 
 /* Adds one round to the step's results, or with `rounds` 1 runs it whole. Leaves in `err` the
  * reason if it failed. */
@@ -108,10 +117,11 @@ static void run_step(struct survey *survey, struct step_run *run, unsigned round
                      struct error *err)
 {
     const struct survey_step *step = run->step;
-    overall.step_start += overall.step_share;
-    overall.step_share = step->seconds / rounds / chosen_seconds(survey->settings);
+    advance_progress(survey, step, rounds);
+    run->round_ns = 0;
     if (interrupted() || (run->failed && !run->merged->result_count))
         return;
+    uint64_t start_ns = clock_ns();
     struct round_info round = {run->whole_rounds, rounds, run->merged, run->kept};
     struct document *results = survey->bench->document = document_new(NULL, 0);
     json_object_update(results->machine, survey->document->machine);
@@ -128,6 +138,54 @@ static void run_step(struct survey *survey, struct step_run *run, unsigned round
     survey->bench->document = survey->document;
     rounds_merge(run->merged, results);
     document_free(results);
+    run->round_ns = clock_ns() - start_ns;
+}
+
+/* Asks the step for its key numbers so far, in a digest that is then dropped. A step that reads
+ * them from a curve has none before its last round, so the curve's points decide. */
+static bool is_known(const struct survey *survey, const struct step_run *run)
+{
+    struct survey trial = *survey;
+    struct document *merged = trial.document = run->merged;
+    if (run->failed || interrupted() || !merged->result_count)
+        return false;
+    digest_open(merged);
+    if (run->step->conclude)
+        run->step->conclude(&trial,
+                            (struct result_run){merged, merged->results, merged->result_count});
+    const json_t *key_numbers = json_object_get(merged->extra, "summary");
+    for (size_t i = 0; i < json_array_size(key_numbers); i++) {
+        const struct result *result;
+        if (!rounds_agree(digest_cited(merged, json_array_get(key_numbers, i), &result)))
+            return false;
+    }
+    return json_array_size(key_numbers) > 0 || rounds_mostly_agree(merged, run->whole_rounds);
+}
+
+/* Is there time for one more round of this step, and then for the last rounds of all? */
+static bool has_time_for(const struct step_run *run, const struct step_run *runs, size_t count,
+                         uint64_t deadline_ns)
+{
+    uint64_t end_ns = clock_ns() + run->round_ns;
+    for (size_t i = 0; i < count; i++)
+        end_ns += runs[i].step->once ? 0 : ROUNDS_LAST * runs[i].round_ns;
+    return end_ns <= deadline_ns;
+}
+
+static void run_round(struct survey *survey, struct step_run *runs, size_t count, unsigned round,
+                      unsigned rounds, uint64_t deadline_ns, struct error *err)
+{
+    for (struct step_run *run = runs; run < runs + count; run++) {
+        if (run->step->once)
+            continue;
+        bool optional = round_is_optional(round, rounds);
+        if (optional && round == ROUNDS_FIRST)
+            run->known = is_known(survey, run);
+        if (optional && (run->known || !has_time_for(run, runs, count, deadline_ns)))
+            advance_progress(survey, run->step, rounds);
+        else
+            run_step(survey, run, rounds, err);
+    }
 }
 
 /* What the step's hook adds joins the set of the results before it. */
@@ -180,31 +238,29 @@ static size_t choose_steps(const struct survey *survey, struct step_run *runs,
 }
 
 /* Leaves in `err` the reason of the last step that was skipped. */
-static void run_steps(struct survey *survey, struct error *err)
+static void run_steps(struct survey *survey, uint64_t deadline_ns, struct error *err)
 {
     struct step_run runs[MOST_SURVEY_STEPS];
     struct round_state kept[MOST_SURVEY_STEPS] = {0};
     size_t count = choose_steps(survey, runs, kept);
-    unsigned rounds = survey->depth >= ROUNDS_DEPTH       ? ROUNDS
-                      : survey->depth >= FEW_ROUNDS_DEPTH ? FEW_ROUNDS
+    unsigned rounds = survey->depth >= MOST_ROUNDS_DEPTH  ? ROUNDS_MOST
+                      : survey->depth >= FEW_ROUNDS_DEPTH ? ROUNDS_FIRST + ROUNDS_LAST
                                                           : 1;
     int scratch_fd = -1;
     survey->bench->kept_scratch_fd = &scratch_fd;
+    for (size_t i = 0; i < count; i++)
+        if (runs[i].step->once)
+            run_step(survey, &runs[i], 1, err);
     for (unsigned round = 0; round < rounds; round++)
-        for (size_t i = 0; i < count; i++)
-            if (!runs[i].step->once)
-                run_step(survey, &runs[i], rounds, err);
+        run_round(survey, runs, count, round, rounds, deadline_ns, err);
     for (size_t i = 0; i < count && rounds > 1; i++)
         if (!runs[i].step->once)
             finish_rounds(survey, &runs[i], rounds);
     for (size_t i = 0; i < MOST_SURVEY_STEPS; i++)
         if (kept[i].state)
             kept[i].release(kept[i].state);
-    for (size_t i = 0; i < count; i++) {
-        if (runs[i].step->once)
-            run_step(survey, &runs[i], 1, err);
+    for (size_t i = 0; i < count; i++)
         conclude_step(survey, runs[i].step, runs[i].merged);
-    }
     survey->bench->kept_scratch_fd = NULL;
     if (scratch_fd >= 0)
         close(scratch_fd);
@@ -287,7 +343,8 @@ int survey_run(struct bench *bench, const struct run_options *options,
         return -1;
     overall.show = bench->progress;
     bench->progress = overall.show ? show_overall : NULL;
-    run_steps(&survey, err);
+    bool is_default = !settings->full && options->timeout_s == 0;
+    run_steps(&survey, is_default ? clock_ns() + DEFAULT_SECONDS * NS_PER_S : UINT64_MAX, err);
     bench->progress = overall.show;
     survey_warn_if_crowded(bench->document);
     find_disturbance(bench->document);

@@ -34,10 +34,14 @@ def survey(what: str, launcher: Sequence[str] = (), keep: Path | None = None) ->
         if status != 0:
             raise RuntimeError(f"{' '.join(command)} ended with wait status {status}")
         saved = Path(folder, "survey.json")
-        skipped = ", ".join(item["step"] for item in json.loads(saved.read_text())["skipped"])
+        document = json.loads(saved.read_text())
         if keep:
             shutil.copy(saved, keep)
-    report(f"{what}: time", seconds, at_most=60, unit=" s", detail=f"skipped: {skipped or 'nothing'}")
+    skipped = ", ".join(item["step"] for item in document["skipped"])
+    rounds = {result["name"]: result["params"].get("rounds", 1) for result in document["results"]}
+    early = sum(rounds[item["result"]] < 9 for item in document["summary"])
+    detail = f"{early} of {len(document['summary'])} key numbers stopped early; skipped: {skipped or 'nothing'}"
+    report(f"{what}: time", seconds, at_most=30, unit=" s", detail=detail)
     report(f"{what}: peak memory", usage.ru_maxrss * 1024 / 1e9, at_most=4, unit=" GB")
 
 

@@ -9,6 +9,9 @@
 
 /* A key of a result's `extra` until rounds_finish: in how many rounds each warning came. */
 #define WARNING_COUNTS "warning_rounds"
+/* Well inside the ±10% at which an interval counts as wide, since later rounds can only widen it.
+ */
+#define AGREED_SPREAD 0.04
 
 static void merge_number(struct number *kept, const struct number *number, bool first_merge)
 {
@@ -170,6 +173,29 @@ void rounds_merge(struct document *merged, struct document *round)
         }
     }
     round->result_count = 0;
+}
+
+bool rounds_agree(const struct number *number)
+{
+    if (!number_available(number) || number->sample_count < ROUNDS_FIRST)
+        return false;
+    struct quantity range = quantity_of_number(NULL, number);
+    return (range.high - range.low) / 2 <= AGREED_SPREAD * fabs(range.value);
+}
+
+bool rounds_mostly_agree(const struct document *merged, unsigned rounds)
+{
+    size_t figures = 0, agreed = 0;
+    for (size_t i = 0; i < merged->result_count; i++) {
+        const struct result *result = merged->results[i];
+        for (size_t k = 0; k < result->metrics.count; k++)
+            if (result->metrics.items[k]->main &&
+                fields_count(result->params, "rounds", 1) == rounds) {
+                figures++;
+                agreed += rounds_agree(result->metrics.items[k]);
+            }
+    }
+    return figures > 0 && 10 * agreed >= 9 * figures;
 }
 
 /* These describe a moment, not the machine or the measurement. */

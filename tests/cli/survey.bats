@@ -8,7 +8,7 @@ load helpers
     mb_json survey -t 1 --dir "$BATS_TEST_TMPDIR/scratch"
     [[ -z $(ls -A "$BATS_TEST_TMPDIR/scratch") ]]
     holds '[.results[].name | split("/")[0:2] | join("/")] as $ran
-        | ["mem/level", "mem/tlb", "mem/mlp", "mem/seq", "mem/numa", "lock/mutex", "io/rand", "io/seq",
+        | ["cpu/flops", "cpu/clock", "mem/level", "mem/tlb", "mem/mlp", "mem/seq", "mem/numa", "lock/mutex", "io/rand", "io/seq",
            "groupby/naive", "groupby/radix"] - $ran == []'
     (($(nproc) < 2)) || holds 'any(.results[]; .name == "mem/c2c")'
     holds '[.results[].name] | length == (unique | length)'
@@ -17,9 +17,9 @@ load helpers
         | (.summary | length) >= 12 and (.findings | length) >= 2
           and all(.summary[], .findings[]; $metrics[.result][.metric].value > 0)'
     run -0 --separate-stderr mb report "$JSON"
-    says "$output" "L1 latency" "GROUP BY rows, radix" "• "
+    says "$output" "Core clock" "Peak FLOPs" "L1 latency" "GROUP BY rows, radix" "• "
     fits_80_columns "$output"
-    ((${#lines[@]} <= 40))
+    ((${#lines[@]} <= 52))
 
     while read -ra words; do
         mb "${words[@]:1}" --dry-run -q
@@ -33,6 +33,15 @@ load helpers
             and (.metrics[$item.metric] | (.samples | length) == 6 and .ci95 == (.samples | [min, max])))'
     holds 'all(.results[] | select(.probe == "io"); .metrics.ios.value == (.histograms[0].columns[1].values | add)
         and .metrics.latency_p9999_ns.aggregate == "pooled")'
+}
+
+@test "a step sits out three rounds exactly when its first four agree" {
+    mb_json survey -t 1.3 --only cpu,locks
+    holds '(.results | map({(.name): .}) | add) as $results
+        | [.summary[] | . as $item | $results[.result] | {probe, samples: .metrics[$item.metric].samples}]
+        | group_by(.probe) | length == 2 and all(.[];
+            (if all(.[].samples[:4] | sort; .[3] - .[0] <= 0.04 * (.[1] + .[2])) then 6 else 9 end) as $rounds
+            | all(.[]; .samples | length == $rounds))'
 }
 
 @test "in rounds, the levels and the TLB's steps are read from the merged curves" {

@@ -96,11 +96,57 @@ static void curves_stay_in_order_and_histograms_add_up(void **state)
     document_free(round);
 }
 
+/* The worst machine for stopping early: each round is fast or slow by the toss of a coin, so four
+ * rounds agree exactly when they mislead. Every sequence of tosses is tried. */
+static void stopping_early_leaves_the_interval_its_confidence(void **state)
+{
+    const unsigned sequences = 1U << ROUNDS_MOST;
+    unsigned covered = 0, stopped = 0;
+    for (unsigned tosses = 0; tosses < sequences; tosses++) {
+        struct document *merged = document_new(NULL, 0), *round = document_new(NULL, 0);
+        bool known = false;
+        for (unsigned i = 0; i < ROUNDS_MOST; i++) {
+            if (i == ROUNDS_FIRST)
+                known = rounds_agree(numbers_find(&merged->results[0]->metrics, "rate"));
+            if (known && round_is_optional(i, ROUNDS_MOST))
+                continue;
+            add_steady(round, "tossed", tosses >> i & 1 ? 130 : 100);
+            rounds_merge(merged, round);
+        }
+        const struct number *number = numbers_find(&merged->results[0]->metrics, "rate");
+        assert_true(number->has_interval);
+        assert_int_equal(number->sample_count, known ? 6 : 9);
+        covered += number->ci95[0] < 115 && number->ci95[1] > 115;
+        stopped += known;
+        document_free(merged);
+        document_free(round);
+    }
+    assert_int_equal(stopped, sequences / 8);
+    assert_true(covered >= 0.95 * sequences);
+}
+
+static void a_curve_is_known_when_nine_in_ten_of_its_points_are(void **state)
+{
+    for (unsigned noisy = 1; noisy <= 2; noisy++) {
+        struct document *merged = document_new(NULL, 0), *round = document_new(NULL, 0);
+        for (unsigned i = 0; i < ROUNDS_FIRST; i++) {
+            for (unsigned point = 0; point < 10; point++)
+                add_steady(round, label_printf("%u", point).s, 100 + i * (point < noisy ? 4 : 2));
+            rounds_merge(merged, round);
+        }
+        assert_int_equal(rounds_mostly_agree(merged, ROUNDS_FIRST), noisy == 1);
+        document_free(merged);
+        document_free(round);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_includes_the_drift_between_rounds),
         cmocka_unit_test(a_disturbance_is_kept_if_it_met_a_third_of_the_rounds),
+        cmocka_unit_test(stopping_early_leaves_the_interval_its_confidence),
+        cmocka_unit_test(a_curve_is_known_when_nine_in_ten_of_its_points_are),
         cmocka_unit_test(curves_stay_in_order_and_histograms_add_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

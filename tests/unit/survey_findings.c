@@ -4,7 +4,7 @@
 #include "probes/mem/metrics.h"
 #include "probes/survey/survey.h"
 
-extern const struct survey_step mem_steps[];
+extern const struct survey_step mem_steps[], cpu_steps[];
 
 static const struct survey_step *step_named(const char *name)
 {
@@ -94,12 +94,56 @@ static void a_neighbour_in_the_l1_is_a_finding_and_a_slower_clock_is_not(void **
     assert_false(says_core_is_crowded(1, 1));
 }
 
+static struct result *add_core_test(struct document *document, const char *test, const char *cores,
+                                    const char *load, const char *metric, double value)
+{
+    struct result *result =
+        document_add(document, label_printf("%s/%s/%s", test, cores, load).s, "cpu");
+    json_object_update_new(result->params,
+                           json_pack("{ss ss ss si si}", "test", test, "cores", cores, "load", load,
+                                     "threads", strcmp(cores, "all") ? 1 : 8, "vector_bits", 512));
+    quantity_store(result, &result->metrics, &(struct metric){metric, "GHz"},
+                   quantity_between(value, 0.98 * value, 1.02 * value));
+    return result;
+}
+
+/* The codes of the findings about a core whose clock is 3.5 GHz under a light load. */
+static struct label core_findings(double loaded_ghz, double slowdown, bool listed, double busy)
+{
+    struct survey survey = {.document = document_new(NULL, 0)};
+    struct document *document = survey.document;
+    digest_open(document);
+    add_core_test(document, "clock", "one", "light", "core_ghz", 3.5);
+    add_core_test(document, "clock", "all", "vector", "core_ghz", loaded_ghz);
+    add_core_test(document, "window", "", "", "sibling_share", busy);
+    fields_set_bool(add_core_test(document, "sharing", "", "", "slowdown", slowdown)->params,
+                    "listed_as_one_core", listed);
+    cpu_steps[0].conclude(&survey, (struct result_run){document, document->results, 4});
+    struct label codes = {""};
+    size_t index;
+    json_t *finding;
+    json_array_foreach (json_object_get(document->extra, "findings"), index, finding)
+        codes = label_printf("%s%s ", codes.s, fields_text(finding, "code", ""));
+    document_free(document);
+    return codes;
+}
+
+static void a_falling_clock_and_cores_that_are_secretly_shared_are_findings(void **state)
+{
+    assert_string_equal(core_findings(3.3, 1, false, 2).s, "");
+    assert_string_equal(core_findings(2.6, 1, false, 2).s, "clock_drop ");
+    assert_string_equal(core_findings(3.3, 2, false, 2).s, "shared_core ");
+    assert_string_equal(core_findings(3.3, 2, true, 2).s, "");
+    assert_string_equal(core_findings(3.3, 1, false, 60).s, "busy_sibling ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bandwidth_that_varied_does_not_say_that_scans_stop_scaling),
         cmocka_unit_test(a_steady_one_does_and_the_finding_inherits_the_warnings),
         cmocka_unit_test(a_neighbour_in_the_l1_is_a_finding_and_a_slower_clock_is_not),
+        cmocka_unit_test(a_falling_clock_and_cores_that_are_secretly_shared_are_findings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
