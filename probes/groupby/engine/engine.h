@@ -11,6 +11,8 @@
 #include "probes/groupby/engine/table.h"
 #include "probes/groupby/kernel.h"
 
+#define CACHE_LINE_BYTES 64
+
 /* Nothing here can make an answer wrong: a text that outgrows its words becomes a reference, a key
  * outside the array goes to the table, and a table grows. */
 struct strategy {
@@ -21,6 +23,7 @@ struct strategy {
     int64_t array_first;
     uint64_t array_count;
     unsigned table_bits; /* its first size; 0 sends every row to the partitions */
+    bool pads_slots;     /* so that none of that table's lies in two cache lines */
     /* Once a thread's table holds more groups, the rest of its rows go to the partitions. */
     uint64_t table_most_groups;
     unsigned partition_bits;
@@ -57,6 +60,13 @@ static inline uint64_t array_bytes_for(const struct row_layout *layout, uint64_t
 {
     return (count * (layout->slot_words - layout->key_words) + layout->key_words) *
            sizeof(uint64_t);
+}
+
+static inline unsigned padded_slot_words(const struct row_layout *layout, bool pads)
+{
+    bool fits_a_line = layout->slot_words * sizeof(uint64_t) <= CACHE_LINE_BYTES;
+    return pads && fits_a_line ? (unsigned)two_to_the(bits_for(layout->slot_words))
+                               : layout->slot_words;
 }
 
 void engine_scan(struct worker *w, const struct strategy *strategy);

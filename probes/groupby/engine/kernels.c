@@ -62,11 +62,10 @@ static uint64_t group_bytes(const struct input_size *extent)
 }
 
 /* A table that grows needs room for its last size too. */
-static uint64_t table_bytes_for(const struct row_layout *layout, unsigned first_bits,
-                                uint64_t groups)
+static uint64_t table_bytes_for(unsigned slot_words, unsigned first_bits, uint64_t groups)
 {
     unsigned bits = larger(first_bits, table_bits_for(groups));
-    uint64_t bytes = two_to_the(bits) * layout->slot_words * sizeof(uint64_t);
+    uint64_t bytes = two_to_the(bits) * slot_words * sizeof(uint64_t);
     return bits > first_bits ? bytes / 2 * 3 : bytes;
 }
 
@@ -80,14 +79,14 @@ static uint64_t scratch_bytes(const struct input_size *extent)
     uint64_t bytes = sizeof(struct scan) + layout.key_words * QUERY_BLOCK_ROWS * sizeof(uint64_t) +
                      array_bytes_for(&layout, strategy.array_count);
     if (strategy.table_bits > 0)
-        bytes += table_bytes_for(&layout, strategy.table_bits,
-                                 smaller(groups, strategy.table_most_groups));
+        bytes += table_bytes_for(padded_slot_words(&layout, strategy.pads_slots),
+                                 strategy.table_bits, smaller(groups, strategy.table_most_groups));
     if (strategy.table_bits == 0 || groups > strategy.table_most_groups) {
         uint64_t partitions = two_to_the(strategy.partition_bits);
         bytes += slabs_of_records_bytes(partitions, rows, layout.record_words * sizeof(uint64_t));
         merged = larger(extent->groups, strategy.estimated_groups) / partitions * 3 / 2;
     }
-    return bytes + table_bytes_for(&layout, 0, smaller(merged, extent->rows));
+    return bytes + table_bytes_for(layout.slot_words, 0, smaller(merged, extent->rows));
 }
 
 static uint64_t column_bytes(const struct typed_column *column, uint64_t rows, bool values)
@@ -126,8 +125,8 @@ static double share_of_scattered(const struct row_layout *layout, uint64_t group
 static void describe_choice(const struct scan *scan, uint64_t partitioned, struct result *result)
 {
     const struct strategy *strategy = &scan->strategy;
-    uint64_t bytes = larger(scan->array.bytes, scan->table.block.bytes);
-    bool prefetches = partitioned == 0 && bytes >= strategy->prefetch_from_bytes;
+    bool prefetches = partitioned == 0 && (scan->array.bytes >= strategy->prefetch_from_bytes ||
+                                           table_prefetches(&scan->table));
     const char *route = strategy->array_count > 0   ? "array"
                         : strategy->table_bits == 0 ? "partitions"
                         : partitioned > 0           ? "table_then_partitions"

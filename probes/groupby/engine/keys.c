@@ -34,8 +34,8 @@ static bool pack_text(const struct key_field *field, uint64_t first, size_t coun
         uint64_t tag_unit = w + 1 == words_in_field ? two_to_the(TEXT_TAG_SHIFT) : 0;
         for (size_t i = 0; i < count; i++) {
             uint64_t start = offsets[i], length = offsets[i + 1] - start;
-            __builtin_prefetch(offsets + i + STREAM_AHEAD_ROWS);
-            __builtin_prefetch(bytes + start + text_ahead);
+            prefetch_stream(offsets + i + STREAM_AHEAD_ROWS);
+            prefetch_stream(bytes + start + text_ahead);
             longest = larger(longest, length);
             out[i] =
                 load_start(bytes + start + skip, excess(length, skip)) | (length + 1) * tag_unit;
@@ -54,22 +54,30 @@ static void pack_number(const struct key_field *field, uint64_t first, size_t co
     }
     const uint32_t *values = (const uint32_t *)field->column->values + first;
     for (size_t i = 0, shift = field->shift; i < count; i++) {
-        __builtin_prefetch(values + i + STREAM_AHEAD_ROWS);
+        prefetch_stream(values + i + STREAM_AHEAD_ROWS);
         out[i] = shift ? out[i] | (uint64_t)values[i] << 32 : values[i];
     }
 }
 
-static void hash_block(const uint64_t *words, unsigned key_words, size_t count, uint64_t *hashes)
+static void hash_block(struct packed_keys keys, unsigned key_words, size_t count, uint64_t *hashes)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t hash = HASH_START;
         for (size_t w = 0; w < key_words; w++)
-            hash = hash_with_word(hash, words[w * QUERY_BLOCK_ROWS + i]);
+            hash = hash_with_word(hash, keys.words[i * keys.row_step + w * keys.word_step]);
         hashes[i] = hash * HASH_MULTIPLIER;
     }
 }
 
-const struct key_routines keys_portable = {"portable", pack_text, pack_number, hash_block};
+static void find_homes(struct slot_grid grid, const uint64_t *hashes, size_t count,
+                       uint64_t **homes)
+{
+    for (size_t i = 0; i < count; i++)
+        homes[i] = grid_slot(grid, grid_home(grid, hashes[i]));
+}
+
+const struct key_routines keys_portable = {"portable", pack_text, pack_number, hash_block,
+                                           find_homes};
 
 static struct value text_of_row(const struct typed_column *column, uint64_t row)
 {
@@ -172,8 +180,8 @@ uint64_t key_hash(const struct row_layout *layout, struct packed_keys key)
 void keys_hash(const struct row_layout *layout, const struct key_routines *routines,
                struct packed_keys keys, size_t count, uint64_t *hashes)
 {
-    if (!keys.has_references && keys.word_step == QUERY_BLOCK_ROWS) {
-        routines->hash(keys.words, layout->key_words, count, hashes);
+    if (!keys.has_references) {
+        routines->hash(keys, layout->key_words, count, hashes);
         return;
     }
     for (size_t i = 0; i < count; i++)

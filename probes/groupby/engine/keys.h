@@ -9,6 +9,12 @@
 #define STREAM_AHEAD_ROWS (2 * QUERY_BLOCK_ROWS)
 #define ROWS_IN_A_STEP 8
 
+/* Only into the second-level cache, which can wait for more lines at once than the first. */
+static inline void prefetch_stream(const void *address)
+{
+    __builtin_prefetch(address, 0, 2);
+}
+
 /* Word w of row i is words[i * row_step + w * word_step]. */
 struct packed_keys {
     const uint64_t *words;
@@ -22,6 +28,24 @@ static inline struct packed_keys packed_keys_from(struct packed_keys keys, size_
     return keys;
 }
 
+/* Where in a table the search for a hash starts. */
+struct slot_grid {
+    uint64_t *slots;
+    size_t slot_words;
+    unsigned bits;           /* there are 2^bits slots */
+    unsigned partition_bits; /* the top bits of the hash, which all of the table's keys share */
+};
+
+static inline uint64_t grid_home(struct slot_grid grid, uint64_t hash)
+{
+    return hash << grid.partition_bits >> (64 - grid.bits);
+}
+
+static inline uint64_t *grid_slot(struct slot_grid grid, uint64_t index)
+{
+    return grid.slots + index * grid.slot_words;
+}
+
 /* The loops that have a version for each instruction set. Word w of a block's row i is at
  * words[w * QUERY_BLOCK_ROWS + i], and they may run on to the end of a step of rows. */
 struct key_routines {
@@ -29,8 +53,9 @@ struct key_routines {
     /* Packs every text as if it fitted and were not NULL. Returns whether all did fit. */
     bool (*pack_text)(const struct key_field *, uint64_t first, size_t count, uint64_t *words);
     void (*pack_number)(const struct key_field *, uint64_t first, size_t count, uint64_t *words);
-    /* For a block without references. */
-    void (*hash)(const uint64_t *words, unsigned key_words, size_t count, uint64_t *hashes);
+    /* For keys without references. */
+    void (*hash)(struct packed_keys, unsigned key_words, size_t count, uint64_t *hashes);
+    void (*find_homes)(struct slot_grid, const uint64_t *hashes, size_t count, uint64_t **homes);
 };
 
 extern const struct key_routines keys_portable, keys_avx512;

@@ -25,9 +25,9 @@ static inline __attribute__((always_inline)) bool pack_text_in(const struct key_
         __m512i lengths = _mm512_maskz_sub_epi64(rows, _mm512_loadu_si512(offsets + i + 1), starts);
         __m512i bits = _mm512_slli_epi64(lengths, 3);
         longest = _mm512_max_epu64(longest, lengths);
-        __builtin_prefetch(offsets + i + STREAM_AHEAD_ROWS);
+        prefetch_stream(offsets + i + STREAM_AHEAD_ROWS);
         for (size_t w = 0; w < words_in_field; w++) {
-            __builtin_prefetch(ahead + offsets[i] + 64 * w);
+            prefetch_stream(ahead + offsets[i] + 64 * w);
             __m512i word = _mm512_mask_i64gather_epi64(zero, rows, starts, bytes + 8 * w, 1);
             /* A shift by 64 bits or more gives 0, and so keeps the whole word. */
             word = _mm512_andnot_si512(_mm512_sllv_epi64(ones, bits), word);
@@ -56,7 +56,7 @@ static void pack_number(const struct key_field *field, uint64_t first, size_t co
     bool is_upper_half = field->shift > 0;
     for (size_t i = 0; i < count; i += ROWS_IN_A_STEP) {
         const void *from = values + i * step;
-        __builtin_prefetch(values + (i + STREAM_AHEAD_ROWS) * step);
+        prefetch_stream(values + (i + STREAM_AHEAD_ROWS) * step);
         __m512i word = step == sizeof *out ? _mm512_loadu_si512(from)
                                            : _mm512_cvtepu32_epi64(_mm256_loadu_si256(from));
         if (is_upper_half)
@@ -65,18 +65,40 @@ static void pack_number(const struct key_field *field, uint64_t first, size_t co
     }
 }
 
-static void hash_block(const uint64_t *words, unsigned key_words, size_t count, uint64_t *hashes)
+/* A word at a time for all rows, so that no multiply waits for the one before. */
+static void hash_block(struct packed_keys keys, unsigned key_words, size_t count, uint64_t *hashes)
 {
+    /* Gathering the words of records is slower than plain C. */
+    if (keys.word_step == 1) {
+        keys_portable.hash(keys, key_words, count, hashes);
+        return;
+    }
     const __m512i multiplier = _mm512_set1_epi64((long long)HASH_MULTIPLIER);
-    for (size_t i = 0; i < count; i += ROWS_IN_A_STEP) {
-        __m512i hash = _mm512_set1_epi64((long long)HASH_START);
-        for (size_t w = 0; w < key_words; w++) {
-            hash ^= _mm512_loadu_si512(words + w * QUERY_BLOCK_ROWS + i);
+    const __m512i start = _mm512_set1_epi64((long long)HASH_START);
+    for (size_t w = 0; w < key_words; w++) {
+        for (size_t i = 0; i < count; i += ROWS_IN_A_STEP) {
+            __m512i hash = _mm512_loadu_si512(keys.words + w * keys.word_step + i);
+            hash ^= w == 0 ? start : _mm512_loadu_si512(hashes + i);
             hash = _mm512_mullo_epi64(hash, multiplier);
             hash ^= _mm512_srli_epi64(hash, 32);
+            if (w + 1 == key_words)
+                hash = _mm512_mullo_epi64(hash, multiplier);
+            _mm512_storeu_si512(hashes + i, hash);
         }
-        _mm512_storeu_si512(hashes + i, _mm512_mullo_epi64(hash, multiplier));
     }
 }
 
-const struct key_routines keys_avx512 = {"avx512", pack_text, pack_number, hash_block};
+static void find_homes(struct slot_grid grid, const uint64_t *hashes, size_t count,
+                       uint64_t **homes)
+{
+    const __m512i slots = _mm512_set1_epi64((long long)(uintptr_t)grid.slots);
+    const __m512i slot_bytes = _mm512_set1_epi64((long long)(grid.slot_words * sizeof *grid.slots));
+    for (size_t i = 0; i < count; i += ROWS_IN_A_STEP) {
+        __m512i home = _mm512_slli_epi64(_mm512_maskz_loadu_epi64(rows_left(count, i), hashes + i),
+                                         grid.partition_bits);
+        home = _mm512_mullo_epi64(_mm512_srli_epi64(home, 64 - grid.bits), slot_bytes);
+        _mm512_mask_storeu_epi64(homes + i, rows_left(count, i), _mm512_add_epi64(slots, home));
+    }
+}
+
+const struct key_routines keys_avx512 = {"avx512", pack_text, pack_number, hash_block, find_homes};

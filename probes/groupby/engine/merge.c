@@ -31,8 +31,8 @@ static void collect_table(const struct worker *w, struct group_table *table, boo
     size_t slot_words = layout->slot_words, rows_word = layout->key_words;
     for (uint64_t at = 0, left = table->used; left > 0; at += QUERY_BLOCK_ROWS) {
         size_t count = 0;
-        uint64_t *slot = table_slot(table, at);
-        for (size_t i = 0; i < QUERY_BLOCK_ROWS; i++, slot += slot_words) {
+        uint64_t *slot = grid_slot(table->grid, at);
+        for (size_t i = 0; i < QUERY_BLOCK_ROWS; i++, slot += table->grid.slot_words) {
             groups[count] = slot;
             count += slot[rows_word] != 0;
         }
@@ -42,7 +42,8 @@ static void collect_table(const struct worker *w, struct group_table *table, boo
                 states_finish(layout, out);
         }
         if (empties)
-            memset(table_slot(table, at), 0, QUERY_BLOCK_ROWS * slot_words * sizeof *slot);
+            memset(grid_slot(table->grid, at), 0,
+                   QUERY_BLOCK_ROWS * table->grid.slot_words * sizeof *slot);
         left -= count;
     }
     if (empties)
@@ -76,6 +77,13 @@ static void collect_array(const struct worker *w, uint64_t first, uint64_t end)
     }
 }
 
+/* A slab is too short for the hardware to prefetch much of it. */
+static void prefetch_span(struct span span)
+{
+    for (size_t at = 0; at < span.bytes; at += CACHE_LINE_BYTES)
+        prefetch_stream((const char *)span.start + at);
+}
+
 static void add_records(const struct scan *scan, struct group_table *table, struct span span)
 {
     const struct row_layout *layout = &scan->layout;
@@ -102,8 +110,12 @@ static void gather_partition(const struct job *job, struct group_table *table, u
         if (scan->partitioned_rows == 0)
             continue;
         struct slab_reader reader = slab_reader_of(&run->slabs[t], 1, partition);
-        for (struct span span; (span = slab_reader_next(&reader)).bytes > 0;)
+        for (struct span span = slab_reader_next(&reader), next; span.bytes > 0; span = next) {
+            next = slab_reader_next(&reader);
+            if (scan->strategy.prefetch_from_bytes < UINT64_MAX)
+                prefetch_span(next);
             add_records(scan, table, span);
+        }
     }
 }
 
@@ -125,12 +137,13 @@ int engine_merge(struct worker *w, struct error *err)
     if (is_finished)
         collect_table(w, &own->table, false);
 
-    struct group_table table = {&own->layout, &thread->scratch,
+    struct group_table table = {&own->layout, own->strategy.routines, &thread->scratch,
                                 .prefetch_from_bytes = own->strategy.prefetch_from_bytes};
-    table.partition_bits =
+    table.grid.slot_words = own->layout.slot_words;
+    table.grid.partition_bits =
         partitioned > 0 ? own->strategy.partition_bits
                         : bits_for(larger(in_tables / MERGE_PARTITION_GROUPS, job->worker_count));
-    uint64_t partitions = is_finished ? 0 : two_to_the(table.partition_bits);
+    uint64_t partitions = is_finished ? 0 : two_to_the(table.grid.partition_bits);
     uint64_t elements = own->strategy.array_count;
     uint64_t tasks = partitions + divided_up(elements, ARRAY_TASK_SLOTS);
     /* Groups come from a table in the order of their hashes, and would pile up in one that is too

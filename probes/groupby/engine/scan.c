@@ -52,7 +52,7 @@ index_array(const struct scan *scan, struct row_block *block, bool is_narrow, bo
     bool any_outside = false;
 #pragma GCC unroll 4
     for (size_t i = 0, rows = block->count; i < rows; i++) {
-        __builtin_prefetch(keys + (i + STREAM_AHEAD_ROWS) * (is_narrow ? 4 : 8));
+        prefetch_stream(keys + (i + STREAM_AHEAD_ROWS) * (is_narrow ? 4 : 8));
         if (prefetches) {
             uint64_t later = smaller(key_at(keys, i + PREFETCH_ROWS, is_narrow) - least, count);
             __builtin_prefetch(base + later * step + rows_word, 1);
@@ -94,7 +94,7 @@ copy_to_records(const struct row_block *block, size_t at, const void *column, si
 {
 #pragma GCC unroll 4
     for (size_t i = 0, count = block->count; i < count; i++) {
-        __builtin_prefetch((const char *)column + (i + STREAM_AHEAD_ROWS) * bytes);
+        prefetch_stream((const char *)column + (i + STREAM_AHEAD_ROWS) * bytes);
         memcpy((char *)block->places[i] + at, (const char *)column + i * bytes, bytes);
     }
 }
@@ -139,9 +139,10 @@ static struct scan *scan_new(struct scratch *scratch, const struct group_query *
 {
     struct scan *scan = scratch_take(scratch, sizeof *scan).base;
     *scan =
-        (struct scan){*strategy, .table = {&scan->layout, scratch,
+        (struct scan){*strategy, .table = {&scan->layout, strategy->routines, scratch,
                                            .prefetch_from_bytes = strategy->prefetch_from_bytes}};
     layout_init(&scan->layout, query, strategy->text_words);
+    scan->table.grid.slot_words = padded_slot_words(&scan->layout, strategy->pads_slots);
     return scan;
 }
 

@@ -84,7 +84,7 @@ static inline __attribute__((always_inline)) void add_values(uint64_t *const *sl
 {
     size_t i = 0;
     for (; i + ROWS_IN_A_STEP <= count; i += ROWS_IN_A_STEP) {
-        __builtin_prefetch(in.values + (i + STREAM_AHEAD_ROWS) * in.step);
+        prefetch_stream(in.values + (i + STREAM_AHEAD_ROWS) * in.step);
 #pragma GCC unroll 8
         for (size_t j = 0; j < ROWS_IN_A_STEP; j++)
             add_value(slots[i + j] + word, in, i + j, kind, type);

@@ -14,8 +14,12 @@
 #define ROWS_FOR_A_GROUP 16
 /* An array may have this many elements for each group. */
 #define ELEMENTS_FOR_A_GROUP 4
-/* A small table may have this many slots for each group, so that few keys collide. */
+/* A table has this many slots for each group, if it is small and if it is large, so that few keys
+ * collide. */
 #define SPARSE_SLOTS 32
+#define ROOMY_SLOTS 2.5
+/* About a first-level cache. */
+#define PREFETCH_FROM_BYTES (64 * KIB)
 #define PARTITIONS_FOR_EACH_THREAD 8
 #define MOST_PARTITION_BITS 12
 
@@ -95,11 +99,13 @@ void strategy_fit(struct strategy *strategy, const struct row_layout *layout,
     uint64_t own_rows = divided_up(extent->rows, extent->threads);
     uint64_t worth_a_table = larger(slots_in_cache / 2, own_rows / ROWS_FOR_A_GROUP);
     strategy->estimated_groups = groups;
-    strategy->prefetch_from_bytes = extent->cache_bytes;
+    strategy->prefetch_from_bytes = PREFETCH_FROM_BYTES;
     strategy->table_most_groups = 2 * worth_a_table;
-    strategy->table_bits =
-        larger(table_bits_for(smaller(groups, own_rows)),
-               bits_for(smaller(smaller(groups * SPARSE_SLOTS, own_rows), slots_in_cache / 2)));
+    uint64_t sparse = smaller(groups * SPARSE_SLOTS,
+                              larger(2 * slots_in_cache, (uint64_t)((double)groups * ROOMY_SLOTS)));
+    strategy->table_bits = larger(table_bits_for(smaller(groups, own_rows)),
+                                  bits_for(smaller(sparse, own_rows / ROWS_FOR_A_GROUP)));
+    strategy->pads_slots = true;
     if (extent->partitions || smaller(groups, own_rows) > worth_a_table)
         strategy->table_bits = 0;
     /* Should a table prove too small after all, the groups are at least as many as it held. */

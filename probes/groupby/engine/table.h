@@ -8,28 +8,24 @@
 
 struct group_table {
     const struct row_layout *layout;
+    const struct key_routines *routines;
     struct scratch *scratch;
     struct block block;
-    unsigned bits;
-    unsigned partition_bits; /* the top bits of the hash, which all of its keys share */
+    struct slot_grid grid;
     uint64_t used;
-    uint64_t prefetch_from_bytes; /* the size from which lookups prefetch */
+    uint64_t prefetch_from_bytes; /* lookups prefetch once the groups take this many */
     bool has_references;
 };
 
 /* The size at which a table holds this many groups without growing. */
 unsigned table_bits_for(uint64_t groups);
-/* Gives the table, whose other fields are set, that many free slots. */
+/* Gives the table that many free slots. Its other fields are set, and so are its grid's slot_words
+ * and partition_bits. */
 void table_allocate(struct group_table *table, unsigned bits);
 
-static inline uint64_t table_home(const struct group_table *table, uint64_t hash)
+static inline bool table_prefetches(const struct group_table *table)
 {
-    return hash << table->partition_bits >> (64 - table->bits);
-}
-
-static inline uint64_t *table_slot(const struct group_table *table, uint64_t index)
-{
-    return (uint64_t *)table->block.base + index * table->layout->slot_words;
+    return table->used * table->grid.slot_words * sizeof(uint64_t) >= table->prefetch_from_bytes;
 }
 
 /* The slots that table_find gives stay where they are until this is called again. */
