@@ -213,6 +213,7 @@ void kernel_reset(struct worker *w)
     struct kernel_run *run = w->job->state;
     struct kernel_thread *thread = w->state;
     scratch_reset(&thread->scratch);
+    free(thread->scan);
     *thread = (struct kernel_thread){.scratch = thread->scratch};
     if (w->index == 0) {
         atomic_store(&run->next_task, 0);
@@ -281,8 +282,10 @@ int kernel_finish(const struct job *job, struct result *result, struct error *er
 void kernel_detach(struct worker *w)
 {
     struct kernel_thread *thread = w->state;
-    if (thread)
+    if (thread) {
         scratch_reset(&thread->scratch);
+        free(thread->scan);
+    }
     free(thread);
 }
 

@@ -1,5 +1,6 @@
 /* The text view of GROUP BY and JOIN: kernels side by side, with their phases. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -94,6 +95,12 @@ static void print_notes(const struct terminal *terminal, struct result_run run)
     size_t passes = kernel_number(&first->metrics, "time_s")->sample_count;
     fputc('\n', terminal->out);
     print_fastest(terminal, run);
+    for (size_t i = 0; i < run.count; i++) {
+        char *choice = kernel_choice(run.results[i]);
+        if (choice)
+            terminal_paragraph(terminal, 0, "%s", choice);
+        free(choice);
+    }
     if (passes > 1)
         terminal_paragraph(terminal, 0, "Times are medians of %zu passes%s.", passes,
                            run.count > 1 ? ". SPEED is the speed-up over the first kernel, as the "

@@ -18,6 +18,8 @@ void answer_as_text(const struct terminal *terminal, const struct result *result
 size_t answer_as_csv(FILE *out, const struct result *result);
 
 const char *kernel_name(const struct result *result);
+/* To be freed; NULL if the kernel has not said what it chose. */
+char *kernel_choice(const struct result *result);
 /* NULL unless it has a value. */
 const struct number *kernel_number(const struct numbers *numbers, const char *name);
 /* Adds a cell with that number, or an empty one. */

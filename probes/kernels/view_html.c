@@ -151,6 +151,10 @@ static void print_explanations(struct page *page, struct entries kernels)
 {
     for (size_t i = 0; i < kernels.count; i++) {
         const char *explanation = fields_text(kernels.items[i].result->extra, "explanation", NULL);
+        char *choice = kernel_choice(kernels.items[i].result);
+        if (choice)
+            page_element(page, "p", "explanation", "%s", choice);
+        free(choice);
         if (explanation)
             page_element(page, "p", "explanation", "%s", explanation);
     }

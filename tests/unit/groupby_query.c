@@ -211,6 +211,26 @@ static void a_table_that_outgrows_its_estimate_gives_way_to_partitions(void **st
     assert_kernels_are_right(3, 64);
 }
 
+/* The kernels of a set take turns in the same memory, and report after the last turn. */
+static void each_kernel_reports_its_own_pass(void **state)
+{
+    start_table(20000);
+    add_key(COLUMN_INT32, few_keys_and_odd_rows);
+    struct error err;
+    struct query_check check = {0};
+    assert_ok(query_check_make(&check, &query, &err), &err);
+    struct groupby_settings settings = {.kernels = {true, true, true, true}};
+    struct run_options options = {.threads = 1, .repeat = 2, .pages = PAGES_4K};
+    struct kernel_set set;
+    kernel_set_init_query(&set, &settings, &options, &query, &check);
+    assert_ok(kernel_set_run(&set, &bench, &err), &err);
+    assert_int_equal(fields_count(set.specs[GROUPBY_NAIVE].result->params, "partitions", 0), 0);
+    assert_int_equal(fields_count(set.specs[GROUPBY_RADIX].result->params, "partitions", 0), 4096);
+    assert_string_equal(fields_text(set.specs[GROUPBY_TUNED].result->params, "route", ""), "array");
+    kernel_set_free(&set);
+    query_check_free(&check);
+}
+
 static struct cell long_text(uint64_t row)
 {
     return (struct cell){(int64_t)(row % 2), 40};
@@ -257,6 +277,7 @@ int main(void)
         cmocka_unit_test(random_queries),
         cmocka_unit_test(keys_that_the_sample_missed),
         cmocka_unit_test(a_table_that_outgrows_its_estimate_gives_way_to_partitions),
+        cmocka_unit_test(each_kernel_reports_its_own_pass),
         cmocka_unit_test(long_texts_are_compared_and_not_only_their_hashes),
         cmocka_unit_test(sums_are_wide_wherever_they_could_wrap),
     };

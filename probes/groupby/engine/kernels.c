@@ -76,7 +76,7 @@ static uint64_t scratch_bytes(const struct input_size *extent)
     layout_init(&layout, extent->config->query, strategy.text_words);
     uint64_t rows = divided_up(extent->rows, extent->threads);
     uint64_t groups = smaller(extent->groups, rows), merged = 2 * MERGE_PARTITION_GROUPS;
-    uint64_t bytes = sizeof(struct scan) + layout.key_words * QUERY_BLOCK_ROWS * sizeof(uint64_t) +
+    uint64_t bytes = layout.key_words * QUERY_BLOCK_ROWS * sizeof(uint64_t) +
                      array_bytes_for(&layout, strategy.array_count);
     if (strategy.table_bits > 0)
         bytes += table_bytes_for(padded_slot_words(&layout, strategy.pads_slots),

@@ -134,10 +134,11 @@ static void scatter(struct scan *scan, struct slabs *slabs, struct row_block *bl
     scan->partitioned_references |= block->keys.has_references;
 }
 
+/* It is read for the report, when other kernels have since used the scratch memory. */
 static struct scan *scan_new(struct scratch *scratch, const struct group_query *query,
                              const struct strategy *strategy)
 {
-    struct scan *scan = scratch_take(scratch, sizeof *scan).base;
+    struct scan *scan = alloc_isolated(1, sizeof *scan);
     *scan =
         (struct scan){*strategy, .table = {&scan->layout, strategy->routines, scratch,
                                            .prefetch_from_bytes = strategy->prefetch_from_bytes}};
