@@ -24,6 +24,7 @@ struct strategy {
     uint64_t array_count;
     unsigned table_bits; /* its first size; 0 sends every row to the partitions */
     bool pads_slots;     /* so that none of that table's lies in two cache lines */
+    bool spreads_frequent_group;
     /* Once a thread's table holds more groups, the rest of its rows go to the partitions. */
     uint64_t table_most_groups;
     unsigned partition_bits;

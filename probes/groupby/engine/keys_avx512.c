@@ -92,7 +92,7 @@ static void find_homes(struct slot_grid grid, const uint64_t *hashes, size_t cou
                        uint64_t **homes)
 {
     const __m512i slots = _mm512_set1_epi64((long long)(uintptr_t)grid.slots);
-    const __m512i slot_bytes = _mm512_set1_epi64((long long)(grid.slot_words * sizeof *grid.slots));
+    const __m512i slot_bytes = _mm512_set1_epi64((long long)grid.slot_words * 8);
     for (size_t i = 0; i < count; i += ROWS_IN_A_STEP) {
         __m512i home = _mm512_slli_epi64(_mm512_maskz_loadu_epi64(rows_left(count, i), hashes + i),
                                          grid.partition_bits);

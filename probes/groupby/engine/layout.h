@@ -24,6 +24,7 @@
 
 #define MOST_KEY_WORDS (MOST_KEYS * MOST_TEXT_WORDS)
 #define MOST_STATES (2 * MOST_AGGREGATES)
+#define MOST_SLOT_WORDS (MOST_KEY_WORDS + 1 + 2 * MOST_STATES)
 
 struct key_field {
     const struct typed_column *column;

@@ -5,6 +5,8 @@
 #include "probes/groupby/engine/states.h"
 
 #define PREFETCH_ROWS 32
+#define FREQUENCY_TEST_ROWS 16
+#define SPARE_SLOTS 4
 
 /* One block of rows, on its way. */
 struct row_block {
@@ -14,6 +16,7 @@ struct row_block {
     uint64_t *words;
     _Alignas(FALSE_SHARING_BYTES) uint64_t hashes[QUERY_BLOCK_ROWS];
     uint64_t *places[QUERY_BLOCK_ROWS]; /* each row's slot, or its record in a partition */
+    uint64_t spares[SPARE_SLOTS * MOST_SLOT_WORDS];
 };
 
 static void pack_and_hash(const struct scan *scan, struct row_block *block)
@@ -87,6 +90,39 @@ static void find_in_array(struct scan *scan, struct row_block *block)
         if (!block->places[i])
             table_find(&scan->table, packed_keys_from(block->keys, i), &block->hashes[i], 1,
                        &block->places[i]);
+}
+
+/* The slot of a group that has most of the block's rows, or NULL. */
+static uint64_t *frequent_slot(const struct row_block *block)
+{
+    uint64_t *candidate = block->places[QUERY_BLOCK_ROWS / 2];
+    unsigned found = 0;
+    for (size_t i = 0; i < QUERY_BLOCK_ROWS; i += QUERY_BLOCK_ROWS / FREQUENCY_TEST_ROWS)
+        found += block->places[i] == candidate;
+    return found > FREQUENCY_TEST_ROWS / 2 ? candidate : NULL;
+}
+
+/* Each row of one group waits for the store of the row before. So the rows of a frequent group take
+ * turns among spare slots, which are added to it afterwards. */
+static void add_to_states(const struct scan *scan, struct row_block *block)
+{
+    const struct row_layout *layout = &scan->layout;
+    bool may_spread = scan->strategy.spreads_frequent_group && block->count == QUERY_BLOCK_ROWS;
+    uint64_t *frequent = may_spread ? frequent_slot(block) : NULL;
+    if (frequent) {
+        memset(block->spares, 0, SPARE_SLOTS * layout->slot_words * sizeof *frequent);
+        for (size_t s = 0; s < SPARE_SLOTS; s++) {
+            uint64_t *spare = block->spares + s * layout->slot_words;
+#pragma GCC unroll 8
+            for (size_t i = s; i < QUERY_BLOCK_ROWS; i += SPARE_SLOTS)
+                block->places[i] = (uint64_t *)((uintptr_t)block->places[i] +
+                                                (block->places[i] == frequent) *
+                                                    ((uintptr_t)spare - (uintptr_t)frequent));
+        }
+    }
+    states_add_rows(layout, block->first, block->count, block->places);
+    for (size_t s = 0; frequent && s < SPARE_SLOTS; s++)
+        states_merge(layout, frequent, block->spares + s * layout->slot_words);
 }
 
 static inline __attribute__((always_inline)) void
@@ -180,7 +216,7 @@ void engine_scan(struct worker *w, const struct strategy *strategy)
         block.count = smaller(end - block.first, QUERY_BLOCK_ROWS);
         if (strategy->table_bits > 0 && scan->table.used <= strategy->table_most_groups) {
             (strategy->array_count > 0 ? find_in_array : find_in_table)(scan, &block);
-            states_add_rows(&scan->layout, block.first, block.count, block.places);
+            add_to_states(scan, &block);
             continue;
         }
         if (!slabs.pool) {

@@ -105,7 +105,7 @@ void strategy_fit(struct strategy *strategy, const struct row_layout *layout,
                               larger(2 * slots_in_cache, (uint64_t)((double)groups * ROOMY_SLOTS)));
     strategy->table_bits = larger(table_bits_for(smaller(groups, own_rows)),
                                   bits_for(smaller(sparse, own_rows / ROWS_FOR_A_GROUP)));
-    strategy->pads_slots = true;
+    strategy->pads_slots = strategy->spreads_frequent_group = true;
     if (extent->partitions || smaller(groups, own_rows) > worth_a_table)
         strategy->table_bits = 0;
     /* Should a table prove too small after all, the groups are at least as many as it held. */
