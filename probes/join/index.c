@@ -172,6 +172,22 @@ static inline bool insert_row(const struct inner_index *index, uint64_t key, uns
     }
 }
 
+/* The usual case of insert_row for one thread, without the branches that a search mispredicts. */
+static inline bool insert_in_home(const struct hash_table *table, uint64_t key, unsigned digit)
+{
+    struct slot *bucket = &table->slots[table_home(table, key)];
+    unsigned used = 0, alike = 0;
+#pragma GCC unroll 4
+    for (unsigned slot = 0; slot < BUCKET_SLOTS; slot++) {
+        used += bucket[slot].tag != 0;
+        alike |= bucket[slot].key == key;
+    }
+    if (used == BUCKET_SLOTS || alike)
+        return false;
+    bucket[used] = (struct slot){key, TAG_ONE_ROW | digit};
+    return true;
+}
+
 static bool insert_hashed(const struct inner_index *shared_index, const uint64_t *keys,
                           const uint16_t *digits, size_t count)
 {
@@ -190,7 +206,9 @@ static bool insert_hashed(const struct inner_index *shared_index, const uint64_t
         if (i < PREFETCH_ROWS)
             continue;
         uint64_t key = keys[i - PREFETCH_ROWS];
-        repeated |= insert_row(&index, key, digits[i - PREFETCH_ROWS]);
+        unsigned digit = digits[i - PREFETCH_ROWS];
+        if (index.shared || !insert_in_home(&index.table, key, digit))
+            repeated |= insert_row(&index, key, digit);
         set_bits(bloom_word(&index.bloom, bloom_hash(key)), bloom_bits(bloom_hash(key)),
                  index.shared);
     }

@@ -1,10 +1,15 @@
-/* The fast path: a batch of rows goes through one step after another, each a tight loop that drops
- * the rows without a partner. The indexes are as small as the keys allow, to stay in cache. */
+/* The fast path: a batch of rows goes through one index after another, each in a tight loop that
+ * drops the rows without a partner. The indexes are as small as the keys allow, to stay in cache.
+ */
 #include "probes/join/kernel.h"
 
-/* When fewer than one row in this many passes the first index, most cache lines of the next column
- * are never needed. */
-#define SPARSE_ONE_IN 40
+/* A batch that has met the first index. */
+struct started_batch {
+    struct rows rows;
+    struct matches live;
+    struct bucket_search search;
+    struct follow_up follow_up;
+};
 
 static void find_candidates(const struct joiner *joiner, const struct inner_index *index,
                             const struct key_batch *batch, struct matches *matches)
@@ -19,56 +24,82 @@ static void find_candidates(const struct joiner *joiner, const struct inner_inde
             matches->rows[matches->count] = (uint32_t)matches->count;
 }
 
-static void find_matches(const struct joiner *joiner, const struct inner_index *index,
-                         const struct key_batch *batch, struct matches *matches)
+static void meet_first_inner(const struct joiner *joiner, struct started_batch *batch,
+                             struct follow_up *earlier)
 {
-    find_candidates(joiner, index, batch, matches);
-    if (index->kind != INDEX_DENSE)
-        match_buckets(joiner->matcher, &index->table, batch->keys, index->kind == INDEX_BLOOM,
-                      matches);
+    const uint64_t *keys = rows_keys(&batch->rows, 0);
+    find_candidates(joiner, &joiner->indexes[0],
+                    &(struct key_batch){keys, batch->rows.count, earlier}, &batch->live);
 }
 
-static struct key_batch first_keys(const struct query *query, const struct rows *batch)
-{
-    const struct inner_table *first = &query->inners[0];
-    const void *next_column = batch->columns[query->shape->inner_count > 1 ? 1 : COLUMN_VALUE];
-    bool sparse = first->statistics.chosen_rows * SPARSE_ONE_IN < first->table.rows.count;
-    uintptr_t next_keys = (uintptr_t)rows_keys(batch, 0) + BATCH_ROWS * sizeof(uint64_t);
-    return (struct key_batch){rows_keys(batch, 0),
-                              batch->count,
-                              {next_keys, sparse ? next_keys : (uintptr_t)next_column}};
-}
-
-/* Duplicate keys give a row any number of partners, so after the filter it goes alone. */
-static void probe_duplicates(struct joiner *joiner, const struct rows *batch)
+/* Repeated keys give a row any number of partners, so after the filter it goes alone. */
+static void probe_repeated_keys(struct joiner *joiner, struct started_batch *batch)
 {
     const struct hash_table *table = &joiner->indexes[0].table;
-    struct key_batch keys = first_keys(joiner->query, batch);
-    struct matches candidates;
-    find_candidates(joiner, &joiner->indexes[0], &keys, &candidates);
-    for (size_t i = 0; i < candidates.count; i++)
-        __builtin_prefetch(&table->slots[table_home(table, keys.keys[candidates.rows[i]])]);
-    for (size_t i = 0; i < candidates.count; i++)
-        joiner_probe_row(joiner, batch, candidates.rows[i]);
+    const uint64_t *keys = rows_keys(&batch->rows, 0);
+    meet_first_inner(joiner, batch, &(struct follow_up){0});
+    for (size_t i = 0; i < batch->live.count; i++)
+        __builtin_prefetch(&table->slots[table_home(table, keys[batch->live.rows[i]])]);
+    for (size_t i = 0; i < batch->live.count; i++)
+        joiner_probe_row(joiner, &batch->rows, batch->live.rows[i]);
 }
 
-/* `live` has the surviving rows, and in place of digits their groups so far, over the first stride.
- */
-static void meet_inner(const struct joiner *joiner, const struct rows *batch, unsigned inner,
-                       struct matches *live)
+static struct follow_up summing(const struct joiner *joiner, struct started_batch *batch)
 {
+    return (struct follow_up){&batch->live, rows_values(&batch->rows), .sums = joiner->sums,
+                              .codes = rows_codes(&batch->rows),
+                              .stride = joiner->query->inners[0].stride};
+}
+
+static struct follow_up keeping(struct matches *live, const void *next_keys)
+{
+    return (struct follow_up){live, next_keys};
+}
+
+static void start_follow_up(struct follow_up *follow_up, const struct inner_index *index,
+                            const uint64_t *keys, struct bucket_search *search)
+{
+    if (index->kind != INDEX_DENSE) {
+        follow_up->search = search;
+        follow_up->table = index->table;
+        follow_up->keys = keys;
+    }
+    follow_up_start(follow_up);
+}
+
+static void start_batch(const struct joiner *joiner, struct started_batch *batch,
+                        struct follow_up *earlier)
+{
+    meet_first_inner(joiner, batch, earlier);
+    batch->follow_up = joiner->query->shape->inner_count == 1
+                           ? summing(joiner, batch)
+                           : keeping(&batch->live, rows_keys(&batch->rows, 1));
+    start_follow_up(&batch->follow_up, &joiner->indexes[0], rows_keys(&batch->rows, 0),
+                    &batch->search);
+}
+
+/* The live rows have, in place of a digit, their group so far divided by the first stride. */
+static void meet_inner(const struct joiner *joiner, struct started_batch *batch, unsigned inner)
+{
+    const struct inner_index *index = &joiner->indexes[inner];
+    struct matches *live = &batch->live, found;
     uint64_t keys[BATCH_ROWS];
     for (size_t i = 0; i < live->count; i++)
-        keys[i] = rows_keys(batch, inner)[live->rows[i]];
-    struct key_batch survivors = {keys, live->count, {(uintptr_t)keys, (uintptr_t)keys}};
-    struct matches found;
-    find_matches(joiner, &joiner->indexes[inner], &survivors, &found);
+        keys[i] = rows_keys(&batch->rows, inner)[live->rows[i]];
+    struct key_batch survivors = {keys, live->count, &(struct follow_up){0}};
+    find_candidates(joiner, index, &survivors, &found);
+    if (index->kind != INDEX_DENSE) {
+        struct follow_up follow_up = keeping(&found, keys);
+        start_follow_up(&follow_up, index, keys, &batch->search);
+        follow_up_finish(&follow_up, joiner->matcher->buckets);
+    }
 
     const struct inner_table *inners = joiner->query->inners;
     uint32_t stride = inners[inner].stride / inners[0].stride;
     for (size_t i = 0; i < found.count; i++) {
         found.digits[i] = found.digits[i] * stride + live->digits[found.rows[i]];
         found.rows[i] = live->rows[found.rows[i]];
+        __builtin_prefetch(&rows_values(&batch->rows)[found.rows[i]]);
     }
     for (live->count = 0; live->count < found.count; live->count++) {
         live->rows[live->count] = found.rows[live->count];
@@ -76,37 +107,47 @@ static void meet_inner(const struct joiner *joiner, const struct rows *batch, un
     }
 }
 
-void joiner_probe_batch(struct joiner *joiner, const struct rows *batch)
+/* With one inner table, the follow-up has summed the rows and left none. */
+static void finish_batch(const struct joiner *joiner, struct started_batch *batch)
 {
-    const struct query *query = joiner->query;
-    if (!query->unique) {
-        probe_duplicates(joiner, batch);
-        return;
-    }
-    struct key_batch keys = first_keys(query, batch);
-    struct matches live;
-    find_matches(joiner, &joiner->indexes[0], &keys, &live);
-    for (unsigned inner = 1; inner < query->shape->inner_count && live.count > 0; inner++)
-        meet_inner(joiner, batch, inner, &live);
-
-    struct group_sum *sums = joiner->sums;
-    const int64_t *values = rows_values(batch);
-    const uint8_t *codes = rows_codes(batch);
-    uint32_t stride = query->inners[0].stride;
-    for (size_t i = 0, count = live.count; i < count; i++) {
-        uint32_t row = live.rows[i];
-        struct group_sum *group = &sums[live.digits[i] * stride + (codes ? codes[row] : 0)];
-        group->sum += values[row];
-        group->rows++;
-    }
+    follow_up_finish(&batch->follow_up, joiner->matcher->buckets);
+    for (unsigned i = 1; i < joiner->query->shape->inner_count && batch->live.count > 0; i++)
+        meet_inner(joiner, batch, i);
+    struct follow_up sum = summing(joiner, batch);
+    follow_up_start(&sum);
+    follow_up_finish(&sum, NULL);
 }
 
+void joiner_probe_batch(struct joiner *joiner, const struct rows *rows)
+{
+    struct started_batch batch;
+    batch.rows = *rows;
+    if (!joiner->query->unique) {
+        probe_repeated_keys(joiner, &batch);
+        return;
+    }
+    start_batch(joiner, &batch, &(struct follow_up){0});
+    finish_batch(joiner, &batch);
+}
+
+/* Each batch is finished only after the next has met the first index. */
 static void probe(struct joiner *joiner, const struct rows *outer)
 {
+    struct started_batch batches[2], *earlier = NULL;
     for (uint64_t first = 0; first < outer->count; first += BATCH_ROWS) {
-        struct rows batch = rows_slice(outer, first, BATCH_ROWS);
-        joiner_probe_batch(joiner, &batch);
+        struct started_batch *batch = &batches[first / BATCH_ROWS % 2];
+        batch->rows = rows_slice(outer, first, BATCH_ROWS);
+        if (!joiner->query->unique) {
+            probe_repeated_keys(joiner, batch);
+            continue;
+        }
+        start_batch(joiner, batch, earlier ? &earlier->follow_up : &(struct follow_up){0});
+        if (earlier)
+            finish_batch(joiner, earlier);
+        earlier = batch;
     }
+    if (earlier)
+        finish_batch(joiner, earlier);
 }
 
 const struct join_routines tuned_join = {INDEX_DENSE, .insert = joiner_insert, .probe = probe};

@@ -27,23 +27,34 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
 {
     const struct dense_map map = *shared_map;
     uint32_t positions[BATCH_ROWS], words[BATCH_ROWS];
+    struct follow_up earlier = *batch->earlier;
     size_t count = batch->count, found = matches->count;
     for (size_t row = first; row < count; row++) {
         if (row % KEYS_PER_LINE == 0)
-            prefetch_ahead(batch->ahead[0], row);
+            prefetch_row(batch->keys, sizeof *batch->keys, BATCH_ROWS + row);
         positions[row] = dense_position(&map, batch->keys[row]);
     }
     for (size_t row = first; row < count; row++)
         memcpy(&words[row], (const char *)map.words + positions[row] / 8, sizeof words[row]);
     for (size_t row = first; row < count; row++) {
         if (row % KEYS_PER_LINE == 0)
-            prefetch_ahead(batch->ahead[1], row);
+            follow_up_step(&earlier, KEYS_PER_LINE, NULL);
         uint32_t digit = le32toh(words[row]) >> positions[row] % 8 & ((1U << map.digit_bits) - 1);
         matches->rows[found] = (uint32_t)row;
         matches->digits[found] = digit;
         found += digit != 0;
     }
+    *batch->earlier = earlier;
     matches->count = found;
+}
+
+static inline uint64_t find_tag(const struct slot *bucket, uint64_t key)
+{
+    uint64_t tag = 0;
+#pragma GCC unroll 4
+    for (unsigned slot = 0; slot < BUCKET_SLOTS; slot++)
+        tag |= bucket[slot].tag & -(uint64_t)(bucket[slot].key == key);
+    return tag;
 }
 
 static void bloom(const struct bloom_filter *shared_filter, const struct key_batch *batch,
@@ -51,34 +62,30 @@ static void bloom(const struct bloom_filter *shared_filter, const struct key_bat
 {
     const struct bloom_filter filter = *shared_filter;
     uint32_t hashes[BATCH_ROWS], words[BATCH_ROWS];
+    struct follow_up earlier = *batch->earlier;
     size_t count = batch->count, found = matches->count;
     for (size_t row = first; row < count; row++) {
         if (row % KEYS_PER_LINE == 0)
-            prefetch_ahead(batch->ahead[0], row);
+            prefetch_row(batch->keys, sizeof *batch->keys, BATCH_ROWS + row);
         hashes[row] = bloom_hash(batch->keys[row]);
     }
     for (size_t row = first; row < count; row++)
         words[row] = *bloom_word(&filter, hashes[row]);
     for (size_t row = first; row < count; row++) {
         if (row % KEYS_PER_LINE == 0)
-            prefetch_ahead(batch->ahead[1], row);
+            follow_up_step(&earlier, KEYS_PER_LINE, find_tag);
         matches->rows[found] = (uint32_t)row;
         found += (bloom_bits(hashes[row]) & ~words[row]) == 0;
     }
+    *batch->earlier = earlier;
     matches->count = found;
 }
 
-static void buckets(const struct bucket_probe *probes, size_t count, uint32_t *outcomes)
+static void buckets(struct follow_up *shared)
 {
-    for (size_t i = 0; i < count; i++) {
-        prefetch_bucket(probes, i, count);
-        const struct slot *slots = probes[i].slots;
-        uint64_t tag = 0;
-#pragma GCC unroll 4
-        for (unsigned slot = 0; slot < BUCKET_SLOTS; slot++)
-            tag |= slots[slot].tag & -(uint64_t)(slots[slot].key == probes[i].key);
-        outcomes[i] = bucket_outcome(slots, tag);
-    }
+    struct follow_up f = *shared;
+    follow_up_advance(&f, f.count, find_tag);
+    *shared = f;
 }
 
 const struct matcher portable_matcher = {"none", range, dense, bloom, buckets};
@@ -92,43 +99,4 @@ const struct matcher *matcher_for_this_cpu(void)
         return &avx2_matcher;
 #endif
     return &portable_matcher;
-}
-
-/* In rounds: a row whose bucket is full of other keys tries the next bucket in the next round. */
-void match_buckets(const struct matcher *matcher, const struct hash_table *shared_table,
-                   const uint64_t *keys, bool prefetch, struct matches *matches)
-{
-    const struct hash_table table = *shared_table;
-    struct bucket_probe probes[BATCH_ROWS];
-    uint32_t rows[BATCH_ROWS], outcomes[BATCH_ROWS];
-    uint16_t again[BATCH_ROWS];
-    size_t pending = matches->count, found = 0;
-    for (size_t i = 0; i < pending; i++) {
-        uint64_t key = keys[rows[i] = matches->rows[i]];
-        probes[i] = (struct bucket_probe){&table.slots[table_home(&table, key)], key};
-        if (prefetch)
-            __builtin_prefetch(probes[i].slots);
-    }
-    while (pending > 0) {
-        size_t count = pending;
-        matcher->buckets(probes, count, outcomes);
-        pending = 0;
-        for (size_t i = 0; i < count; i++) {
-            uint32_t outcome = outcomes[i];
-            matches->rows[found] = rows[i];
-            matches->digits[found] = outcome;
-            found += (outcome & TAG_DIGIT_MASK) != 0;
-            again[pending] = (uint16_t)i;
-            pending += outcome == BUCKET_OVERFLOWS;
-        }
-        for (size_t i = 0; i < pending; i++) {
-            struct bucket_probe probe = probes[again[i]];
-            probe.slots = &table.slots[table_step(&table, (uint64_t)(probe.slots - table.slots),
-                                                  BUCKET_SLOTS)];
-            __builtin_prefetch(probe.slots);
-            probes[i] = probe;
-            rows[i] = rows[again[i]];
-        }
-    }
-    matches->count = found;
 }

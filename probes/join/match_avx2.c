@@ -77,6 +77,7 @@ static void range(const int32_t *filters, size_t first, size_t count,
     __m256i least = _mm256_set1_epi32(shape->least), most = _mm256_set1_epi32(shape->most);
     size_t end = whole_vectors_end(first, count), found = matches->count;
     for (size_t row = first; row < end; row += LANES) {
+        prefetch_row(filters, sizeof *filters, BATCH_ROWS + row);
         __m256i values = load(&filters[row]);
         __m256i clamped = _mm256_min_epi32(_mm256_max_epi32(values, least), most);
         append_rows(matches, &found, row, lanes_equal(values, clamped));
@@ -104,11 +105,11 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
 {
     const struct dense_map map = *shared_map;
     const uint64_t *keys = batch->keys;
-    const uintptr_t ahead[] = {batch->ahead[0], batch->ahead[1]};
+    struct follow_up earlier = *batch->earlier;
     _Alignas(32) uint32_t offsets[BATCH_ROWS], shifts[BATCH_ROWS], words[BATCH_ROWS];
     size_t end = whole_vectors_end(first, batch->count), found = matches->count;
     for (size_t row = first; row < end; row += LANES) {
-        prefetch_ahead(ahead[0], row);
+        prefetch_row(keys, sizeof *keys, BATCH_ROWS + row);
         __m256i places = in_order(
             HALVES(dense_places(&map, &keys[row]), dense_places(&map, &keys[row + 4]), LOW));
         __m256i positions = _mm256_mullo_epi32(_mm256_min_epu32(places, splat(map.place_count)),
@@ -118,7 +119,7 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
     }
     load_words(map.words, offsets, first, end, words);
     for (size_t row = first; row < end; row += LANES) {
-        prefetch_ahead(ahead[1], row);
+        follow_up_step(&earlier, LANES, NULL);
         __m256i digits = _mm256_and_si256(_mm256_srlv_epi32(load(&words[row]), load(&shifts[row])),
                                           splat((1U << map.digit_bits) - 1));
         uint32_t *into = &matches->digits[found];
@@ -126,6 +127,7 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
             append_rows(matches, &found, row, lanes_equal(digits, _mm256_setzero_si256()) ^ 0xff);
         _mm256_storeu_si256((void *)into, _mm256_permutevar8x32_epi32(digits, lanes));
     }
+    *batch->earlier = earlier;
     matches->count = found;
     portable_matcher.dense(shared_map, batch, end, matches);
 }
@@ -136,16 +138,31 @@ static inline __m256i bit_from(__m256i hashes, int lowest)
                              _mm256_and_si256(_mm256_srli_epi32(hashes, lowest), splat(31)));
 }
 
+/* The tags of those of two slots that have the key, in place. */
+static inline __m256i matching_tags(const struct slot *slots, __m256i key)
+{
+    __m256i pair = load(slots);
+    return _mm256_and_si256(pair, _mm256_slli_si256(_mm256_cmpeq_epi64(pair, key), 8));
+}
+
+static inline uint64_t find_tag(const struct slot *bucket, uint64_t key)
+{
+    __m256i keys = _mm256_set1_epi64x((int64_t)key);
+    __m256i tags = _mm256_or_si256(matching_tags(bucket, keys), matching_tags(bucket + 2, keys));
+    __m128i tag = _mm_or_si128(_mm256_castsi256_si128(tags), _mm256_extracti128_si256(tags, 1));
+    return (uint64_t)_mm_extract_epi64(tag, 1);
+}
+
 static void bloom(const struct bloom_filter *filter, const struct key_batch *batch, size_t first,
                   struct matches *matches)
 {
     const uint64_t *keys = batch->keys;
-    const uintptr_t ahead[] = {batch->ahead[0], batch->ahead[1]};
+    struct follow_up earlier = *batch->earlier;
     __m256i shift = splat(filter->shift);
     _Alignas(32) uint32_t offsets[BATCH_ROWS], bits[BATCH_ROWS], words[BATCH_ROWS];
     size_t end = whole_vectors_end(first, batch->count), found = matches->count;
     for (size_t row = first; row < end; row += LANES) {
-        prefetch_ahead(ahead[0], row);
+        prefetch_row(keys, sizeof *keys, BATCH_ROWS + row);
         __m256i a = load(&keys[row]), b = load(&keys[row + 4]);
         __m256i hashes = in_order(
             _mm256_add_epi32(_mm256_mullo_epi32(HALVES(a, b, LOW), splat(BLOOM_LOW_FACTOR)),
@@ -160,32 +177,21 @@ static void bloom(const struct bloom_filter *filter, const struct key_batch *bat
     }
     load_words(filter->words, offsets, first, end, words);
     for (size_t row = first; row < end; row += LANES) {
-        prefetch_ahead(ahead[1], row);
+        follow_up_step(&earlier, LANES, find_tag);
         __m256i wanted = load(&bits[row]);
         append_rows(matches, &found, row,
                     lanes_equal(_mm256_and_si256(load(&words[row]), wanted), wanted));
     }
+    *batch->earlier = earlier;
     matches->count = found;
     portable_matcher.bloom(filter, batch, end, matches);
 }
 
-/* The tags of those of two slots that have the key, in place. */
-static inline __m256i matching_tags(const struct slot *slots, __m256i key)
+static void buckets(struct follow_up *shared)
 {
-    __m256i pair = load(slots);
-    return _mm256_and_si256(pair, _mm256_slli_si256(_mm256_cmpeq_epi64(pair, key), 8));
-}
-
-static void buckets(const struct bucket_probe *probes, size_t count, uint32_t *outcomes)
-{
-    for (size_t i = 0; i < count; i++) {
-        prefetch_bucket(probes, i, count);
-        const struct slot *slots = probes[i].slots;
-        __m256i key = _mm256_set1_epi64x((int64_t)probes[i].key);
-        __m256i tags = _mm256_or_si256(matching_tags(slots, key), matching_tags(slots + 2, key));
-        __m128i tag = _mm_or_si128(_mm256_castsi256_si128(tags), _mm256_extracti128_si256(tags, 1));
-        outcomes[i] = bucket_outcome(slots, (uint64_t)_mm_extract_epi64(tag, 1));
-    }
+    struct follow_up f = *shared;
+    follow_up_advance(&f, f.count, find_tag);
+    *shared = f;
 }
 
 const struct matcher avx2_matcher = {"avx2", range, dense, bloom, buckets};

@@ -1,9 +1,11 @@
-/* The lookups sixteen rows at a time. Masks take care of the last rows of a batch. */
+/* The lookups sixteen rows at a time, each in one loop. On Ice Lake a gather is as fast here as
+ * sixteen loads, since the loop waits for the index either way. */
 #include <immintrin.h>
 
 #include "probes/join/match.h"
 
 #define LANES 16
+#define KEYS_AHEAD 128
 
 static inline __m512i splat(uint32_t value)
 {
@@ -40,14 +42,6 @@ static inline __m512i halves(__m512i first, __m512i second, uint32_t which)
     return _mm512_permutex2var_epi32(first, places, second);
 }
 
-static inline void prefetch_vector(const uintptr_t ahead[2], size_t row)
-{
-    prefetch_ahead(ahead[0], row);
-    prefetch_ahead(ahead[0], row + LANES / 2);
-    prefetch_ahead(ahead[1], row);
-    prefetch_ahead(ahead[1], row + LANES / 2);
-}
-
 static void range(const int32_t *filters, size_t first, size_t count,
                   const struct table_shape *shape, struct matches *matches)
 {
@@ -55,6 +49,7 @@ static void range(const int32_t *filters, size_t first, size_t count,
     __m512i span = splat((uint32_t)shape->most - (uint32_t)shape->least);
     size_t row = first, found = matches->count;
     for (; row + LANES <= count; row += LANES) {
+        prefetch_row(filters, sizeof *filters, BATCH_ROWS + row);
         __m512i offsets = _mm512_sub_epi32(_mm512_loadu_si512(&filters[row]), least);
         found = append_rows(matches, found, row, _mm512_cmple_epu32_mask(offsets, span));
     }
@@ -78,10 +73,12 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
 {
     const struct dense_map map = *shared_map;
     const uint64_t *keys = batch->keys;
-    const uintptr_t ahead[] = {batch->ahead[0], batch->ahead[1]};
+    struct follow_up earlier = *batch->earlier;
     size_t row = first, found = matches->count;
     for (size_t count = batch->count; row + LANES <= count; row += LANES) {
-        prefetch_vector(ahead, row);
+        prefetch_row(keys, sizeof *keys, KEYS_AHEAD + row);
+        prefetch_row(keys, sizeof *keys, KEYS_AHEAD + row + LANES / 2);
+        follow_up_step(&earlier, LANES, NULL);
         __m512i places =
             halves(dense_places(&map, &keys[row]), dense_places(&map, &keys[row + LANES / 2]), 0);
         __m512i positions = _mm512_mullo_epi32(_mm512_min_epu32(places, splat(map.place_count)),
@@ -93,6 +90,7 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
         store_packed(&matches->digits[found], lanes, digits);
         found = append_rows(matches, found, row, lanes);
     }
+    *batch->earlier = earlier;
     matches->count = found;
     portable_matcher.dense(shared_map, batch, row, matches);
 }
@@ -103,15 +101,25 @@ static inline __m512i bit_from(__m512i hashes, unsigned lowest)
     return _mm512_rolv_epi32(splat(1), _mm512_srli_epi32(hashes, lowest));
 }
 
+/* A bucket is one vector, with the keys in its even lanes. An empty slot has the key 0, but comes
+ * after all that are in use. */
+static inline uint64_t find_tag(const struct slot *bucket, uint64_t key)
+{
+    unsigned equal = _mm512_mask_cmpeq_epi64_mask(0x55, _mm512_load_si512(bucket), splat_wide(key));
+    return bucket[__builtin_ctz(equal | 0x40) / 2].tag & -(uint64_t)(equal != 0);
+}
+
 static void bloom(const struct bloom_filter *shared_filter, const struct key_batch *batch,
                   size_t first, struct matches *matches)
 {
     const struct bloom_filter filter = *shared_filter;
     const uint64_t *keys = batch->keys;
-    const uintptr_t ahead[] = {batch->ahead[0], batch->ahead[1]};
+    struct follow_up earlier = *batch->earlier;
     size_t row = first, found = matches->count;
     for (size_t count = batch->count; row + LANES <= count; row += LANES) {
-        prefetch_vector(ahead, row);
+        prefetch_row(keys, sizeof *keys, KEYS_AHEAD + row);
+        prefetch_row(keys, sizeof *keys, KEYS_AHEAD + row + LANES / 2);
+        follow_up_step(&earlier, LANES, find_tag);
         __m512i a = _mm512_loadu_si512(&keys[row]), b = _mm512_loadu_si512(&keys[row + LANES / 2]);
         __m512i hashes =
             _mm512_add_epi32(_mm512_mullo_epi32(halves(a, b, 0), splat(BLOOM_LOW_FACTOR)),
@@ -124,13 +132,16 @@ static void bloom(const struct bloom_filter *shared_filter, const struct key_bat
         __m512i wanted = bit_from(hashes, 27) | bit_from(hashes, 22) | bit_from(hashes, 17);
         found = append_rows(matches, found, row, _mm512_testn_epi32_mask(~words, wanted));
     }
+    *batch->earlier = earlier;
     matches->count = found;
     portable_matcher.bloom(shared_filter, batch, row, matches);
 }
 
-static void buckets(const struct bucket_probe *probes, size_t count, uint32_t *outcomes)
+static void buckets(struct follow_up *shared)
 {
-    avx2_matcher.buckets(probes, count, outcomes);
+    struct follow_up f = *shared;
+    follow_up_advance(&f, f.count, find_tag);
+    *shared = f;
 }
 
 const struct matcher avx512_matcher = {"avx512", range, dense, bloom, buckets};

@@ -254,6 +254,7 @@ static void choose_rows(struct worker *w, unsigned inner, const struct rows *bat
     const uint64_t *all_keys = rows_keys(batch, 0);
     const uint8_t *codes = rows_codes(batch);
     for (size_t i = 0, count = chosen.count; i < count; i++) {
+        prefetch_row(all_keys, sizeof *all_keys, BATCH_ROWS + chosen.rows[i]);
         keys[i] = all_keys[chosen.rows[i]];
         digits[i] = digit_of_code[codes[chosen.rows[i]]];
     }

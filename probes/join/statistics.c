@@ -7,6 +7,7 @@ static void add_keys(struct partial_statistics *partial, const uint64_t *keys, s
 {
     uint64_t least = partial->least_key, most = partial->most_key;
     uint64_t in_any = partial->bits_in_any_key, in_every = partial->bits_in_every_key;
+#pragma GCC unroll 8
     for (size_t row = 0; row < count; row++) {
         least = smaller(least, keys[row]);
         most = larger(most, keys[row]);
@@ -19,13 +20,21 @@ static void add_keys(struct partial_statistics *partial, const uint64_t *keys, s
     partial->bits_in_every_key = in_every;
 }
 
+/* Keys that have varied in every bit are taken to span all 64, and the rest of them are not read.
+ * That rules out a dense map, which is all that their range decides. */
+static bool keys_are_scattered(const struct partial_statistics *partial)
+{
+    return (partial->bits_in_any_key & ~partial->bits_in_every_key) == UINT64_MAX;
+}
+
 struct partial_statistics statistics_gather(const struct matcher *matcher, const struct rows *rows,
                                             const struct table_shape *shape)
 {
     struct partial_statistics partial = {.least_key = UINT64_MAX, .bits_in_every_key = UINT64_MAX};
     for (uint64_t first = 0; first < rows->count; first += BATCH_ROWS) {
         struct rows batch = rows_slice(rows, first, BATCH_ROWS);
-        add_keys(&partial, rows_keys(&batch, 0), batch.count);
+        if (!keys_are_scattered(&partial))
+            add_keys(&partial, rows_keys(&batch, 0), batch.count);
         struct matches chosen;
         chosen.count = 0;
         matcher->range(rows_filters(&batch), 0, batch.count, shape, &chosen);
@@ -50,10 +59,11 @@ void statistics_merge(struct partial_statistics *into, const struct partial_stat
 
 struct inner_statistics statistics_finish(const struct partial_statistics *whole)
 {
-    /* Both expressions give 0 for a table without rows. */
+    bool scattered = keys_are_scattered(whole);
+    /* A table without rows gets zeros. */
     struct inner_statistics statistics = {
-        .least_key = smaller(whole->least_key, whole->most_key),
-        .most_key = whole->most_key,
+        .least_key = scattered ? 0 : smaller(whole->least_key, whole->most_key),
+        .most_key = scattered ? UINT64_MAX : whole->most_key,
         .varying_bits = whole->bits_in_any_key & ~whole->bits_in_every_key,
         .chosen_rows = whole->chosen_rows,
         .digit_count = 1,
