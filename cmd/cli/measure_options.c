@@ -137,7 +137,7 @@ static error_t parse_measure(int key, char *arg, struct argp_state *state)
 
 static const struct argp_child meter_child[] = {{&meter_argp}, {0}};
 const struct argp measure_argp = {measure_table, parse_measure, .children = meter_child};
-const struct argp_child measure_children[] = {{&measure_argp, 0, "Threads and sampling:", 20}, {0}};
+const struct argp_child measure_children[] = {MEASURE_CHILD, {0}};
 
 void measure_options_free(struct measure_options *options)
 {
