@@ -92,13 +92,20 @@ static double position(const struct split *split, size_t index)
     return (split->values[index] - split->before) / (split->after - split->before);
 }
 
-/* The split that leaves the values nearest to their levels. No outlier counts for more than one. */
+/* The position, kept between the levels: a value that strays away from the other level casts no
+ * doubt on the step, and no outlier counts for more than one value. */
+static double progress(const struct split *split, size_t index)
+{
+    return fmin(fmax(position(split, index), 0), 1);
+}
+
+/* The split that leaves the values nearest to their levels. */
 static size_t best_place(const struct split *split, size_t least_length)
 {
     size_t best = split->at;
     double cost = 0, least_cost = INFINITY;
     for (size_t at = 1; at + least_length <= split->count; at++) {
-        cost += fmin(fmax(position(split, at - 1), 0), 1) - 0.5;
+        cost += progress(split, at - 1) - 0.5;
         if (at >= least_length && cost < least_cost) {
             least_cost = cost;
             best = at;
@@ -110,14 +117,17 @@ static size_t best_place(const struct split *split, size_t least_length)
 /* How many neighbouring values are worth one independent value, from their lag-1 correlation. */
 static double correlation_length(const struct split *split)
 {
-    double products = 0, squares = 0, previous = 0;
+    double products = 0, squares = 0, previous = 0, lowest = 0, highest = 0;
     for (size_t i = 0; i < split->count; i++) {
-        double residual = fmin(fmax(position(split, i) - (i >= split->at), -1), 1);
+        double residual = progress(split, i) - (i >= split->at);
+        lowest = fmin(lowest, residual);
+        highest = fmax(highest, residual);
         products += residual * previous;
         squares += residual * residual + HARMLESS_WANDER * HARMLESS_WANDER;
         previous = residual;
     }
-    double correlation = fmax(products / squares, 0);
+    bool far_apart = highest - lowest < 0.5; /* no value comes near to one of the other level */
+    double correlation = far_apart ? 0 : fmax(products / squares, 0);
     return (1 + correlation) / (1 - correlation);
 }
 

@@ -132,6 +132,25 @@ static void a_short_history_with_gaps_has_its_step(void **state)
     assert_int_equal(change_points_find((double[8]){0}, 8, 3, 0).count, 0);
 }
 
+/* Measured on a busy machine, where a CPU quota began just after the other work had ended. */
+static void a_rise_before_a_fall_does_not_hide_it(void **state)
+{
+    static const struct {
+        double values[20];
+        size_t index;
+    } cases[] = {
+        {{41, 45, 47, 41, 51, 47, 54, 52, 65, 52, 57, 51, 88, 100, 21, 18, 21, 19, 19, 19}, 14},
+        {{51, 55, 51, 54, 47, 74, 67, 61, 61, 62, 68, 68, 100, 25, 14, 9, 26, 24, 26, 20}, 13},
+        {{70, 70, 67, 50, 73, 67, 69, 69, 69, 79, 74, 96, 100, 17, 6, 9, 19, 21, 17, 19}, 13},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct change_points found = change_points_find(cases[i].values, 20, 3, 0.1);
+        assert_int_equal(found.count, 1);
+        assert_int_equal(found.items[0].index, cases[i].index);
+        free(found.items);
+    }
+}
+
 static void a_slow_decline_is_called_gradual(void **state)
 {
     struct rng rng = rng_seeded(5, 0);
@@ -154,6 +173,7 @@ int main(void)
         cmocka_unit_test(a_step_of_three_deviations_is_found),
         cmocka_unit_test(a_dip_is_two_steps_and_a_shorter_one_is_none),
         cmocka_unit_test(a_short_history_with_gaps_has_its_step),
+        cmocka_unit_test(a_rise_before_a_fall_does_not_hide_it),
         cmocka_unit_test(a_slow_decline_is_called_gradual),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
