@@ -221,6 +221,23 @@ static void report_passing(const struct analysis *analysis, size_t deepest, size
     add_finding(analysis, "dip", message);
 }
 
+/* Are the last few points all well below nearly all of the first half? That may be a step with too
+ * little evidence yet, so it must not be denied. */
+static bool report_low_end(const struct analysis *analysis)
+{
+    const double *last = analysis->points + analysis->count - SHORTEST_LEVEL;
+    size_t half = analysis->count / 2;
+    if (stats_quantile(last, SHORTEST_LEVEL, 1) >
+        (1 - LEAST_CHANGE) * stats_quantile(analysis->points, half, 0.1))
+        return false;
+    double kept = stats_median(last, SHORTEST_LEVEL) / stats_median(analysis->points, half);
+    add_finding(analysis, "ended_low",
+                alloc_printf("ended %.0f%% lower than in the first half. A longer run would tell "
+                             "whether that is a step or noise.",
+                             100 * (1 - kept)));
+    return true;
+}
+
 static void report_no_step(const struct analysis *analysis)
 {
     if (analysis->count < ENOUGH_POINTS) {
@@ -235,7 +252,7 @@ static void report_no_step(const struct analysis *analysis)
                          stats_quantile(analysis->points, analysis->count, 0.05),
                          stats_quantile(analysis->points, analysis->count, 0.95));
     add_finding(analysis, "no_step",
-                alloc_printf("did not step down; 90%% of the time, the rate was %s.",
+                alloc_printf("showed no step down; it was %s for 90%% of the time.",
                              quantity_format_range(range, analysis->readings->unit).s));
 }
 
@@ -255,7 +272,7 @@ static void report_steps(const struct analysis *analysis)
     }
     if (falls)
         report_passing(analysis, deepest, falls);
-    else if (!lasting)
+    else if (!lasting && (analysis->count < 2 * SHORTEST_LEVEL || !report_low_end(analysis)))
         report_no_step(analysis);
 }
 
@@ -272,7 +289,7 @@ void long_run_conclude(struct document *document, struct result *result,
     add_level(&analysis, "sustained_rate", analysis.steps.count, true);
     add_level(&analysis, "initial_rate", 0, false);
     add_series(&analysis);
-    char *label = alloc_printf("%s, sustained", readings->label);
+    char *label = alloc_printf("%s, long run", readings->label);
     digest_add_key_number(document, label, result, "sustained_rate");
     free(label);
     report_steps(&analysis);

@@ -30,7 +30,7 @@ await_busy_threads() {
         and .metrics.sustained_rate.value > 0 and (.series[0].columns[1].values | length) == .params.readings)'
     holds '[.summary[].result] == ["survey/for/storage-random", "survey/for/storage-sequential"]'
     fits_80_columns "$output"
-    says "$output" "Random 4K reads, sustained" "OVER TIME" "█"
+    says "$output" "Random 4K reads, long run" "OVER TIME" "█"
     [[ $(mb report "$JSON" 2>/dev/null) == "$output" ]]
     says "$(mb report "$JSON" --html -)" "Random 4K reads" "Time from the start"
 }

@@ -112,6 +112,14 @@ static void a_spell_of_high_speed_is_no_fall_and_hides_none(void **state)
     document_free(document);
 }
 
+static void a_fall_in_the_last_moments_is_neither_claimed_nor_denied(void **state)
+{
+    struct document *document =
+        concluded(HOUR_S, (struct spell[]){{HOUR_S - 4 * CYCLE_S, HOUR_S, 0.5}, {0, 0, 0}}, 7);
+    assert_findings(document, "ended_low");
+    document_free(document);
+}
+
 static void a_few_readings_rule_nothing_out(void **state)
 {
     for (unsigned count = 1; count <= 5; count++) {
@@ -129,6 +137,7 @@ int main(void)
         cmocka_unit_test(noise_is_no_step),
         cmocka_unit_test(falls_that_pass_are_one_finding_apart_from_one_that_lasts),
         cmocka_unit_test(a_spell_of_high_speed_is_no_fall_and_hides_none),
+        cmocka_unit_test(a_fall_in_the_last_moments_is_neither_claimed_nor_denied),
         cmocka_unit_test(a_few_readings_rule_nothing_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
