@@ -22,4 +22,5 @@ const struct module module_os = {"os",
                                  .title = "Operating system",
                                  .metrics = metrics,
                                  .text = text_view_os,
+                                 .html = html_view_os,
                                  .steps = os_steps};

@@ -1,9 +1,10 @@
-/* The text view of mb os: a row for each test, then what explains the figures. */
+/* The views of mb os: a row for each test, then what explains the figures. */
 #include "probes/os/view.h"
 
 #include <string.h>
 
 #include "base/alloc.h"
+#include "report/html/page.h"
 
 static const struct {
     const char *test, *label;
@@ -19,6 +20,9 @@ static const struct {
     {"jitter", "jitter: a gap"},
 };
 
+static const char *const percentiles[] = {"latency_p50_ns", "latency_p99_ns", "latency_p999_ns",
+                                          "latency_max_ns"};
+
 static struct label label_of(const struct result *result)
 {
     const char *test = fields_text(result->params, "test", result->name);
@@ -33,8 +37,6 @@ static struct label label_of(const struct result *result)
 
 static void add_row(struct table *table, const struct result *result)
 {
-    static const char *const percentiles[] = {"latency_p50_ns", "latency_p99_ns", "latency_p999_ns",
-                                              "latency_max_ns"};
     const struct number *mean = numbers_find(&result->metrics, "latency_ns");
     table_cells(table, label_of(result).s, terminal_value(mean).s, terminal_spread(mean).s, NULL);
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
@@ -87,4 +89,42 @@ size_t text_view_os(const struct terminal *terminal, struct result_run run)
                              fields_text(result->extra, "skipped", ""));
     }
     return run.count;
+}
+
+static void print_html_row(struct page *page, const struct result *result)
+{
+    fputs("<tr>", page->out);
+    page_cells(page, "td", label_of(result).s, NULL);
+    page_number_cell(page, numbers_find(&result->metrics, "latency_ns"));
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++)
+        page_number_cell(page, numbers_find(&result->metrics, percentiles[i]));
+    fputs("</tr>", page->out);
+}
+
+static void print_figure(struct page *page, struct entries set)
+{
+    figure_open(page, FIGURE_HALF, "What the kernel's services cost", set.items[0].run->label,
+                NULL);
+    fputs("<div class=\"scroll\"><table class=\"figures\"><tr>", page->out);
+    page_cells(page, "th", "Operation", "Mean", "Median", "99%", "99.9%", "Max", NULL);
+    fputs("</tr>", page->out);
+    for (size_t i = 0; i < set.count; i++)
+        print_html_row(page, set.items[i].result);
+    fputs("</table></div>", page->out);
+    for (size_t i = 0; i < set.count; i++) {
+        const char *explanation = fields_text(set.items[i].result->extra, "explanation", NULL);
+        if (explanation)
+            page_element(page, "p", "aside", "%s", explanation);
+    }
+    figure_close(page, set);
+}
+
+static char *by_run(const struct entry *entry)
+{
+    return run_is_detailed(entry->run) ? alloc_printf("%p", (const void *)entry->run) : NULL;
+}
+
+void html_view_os(struct page *page, struct entries results)
+{
+    page_print_groups(page, results, by_run, print_figure);
 }

@@ -111,6 +111,11 @@ start() {
         "The clock source is $(</sys/devices/system/clocksource/clocksource0/current_clocksource)"
 }
 
+@test "a page shows the percentiles and the settings behind them" {
+    mb_json os syscall switch -t 0.02
+    says "$(mb report "$JSON" --html -)" "pipe round trip, 1 CPU" "<th>99%</th>" "mitigation"
+}
+
 @test "-v says what every metric means" {
     mb_json os jitter -t 0.02
     diff <(jq -r '.results[0].metrics | keys[] | "os " + .' "$JSON" | sort) \
