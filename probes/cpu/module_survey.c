@@ -69,7 +69,7 @@ static int compute_on_all_cores(struct survey *survey, struct error *err)
 }
 
 static const struct long_run_figure flops_over_time[] = {
-    {"cpu", "CPU arithmetic", "flops_per_s", 1, compute_on_all_cores},
+    {"cpu", "CPU FLOPs", "flops_per_s", 1, compute_on_all_cores},
     {0},
 };
 
