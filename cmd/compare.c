@@ -213,7 +213,8 @@ static const struct argp argp = {
     "Surveys of different machines are shown side by side, and for their price if they have "
     "--tag price=."
     "\vBASE is a saved result, or a folder of earlier ones. Results may also come from Google "
-    "Benchmark, Go, cargo bench, hyperfine, JMH or pytest-benchmark. The exit status is 1 only for "
+    "Benchmark, Go, cargo bench, hyperfine, JMH, pytest-benchmark or fio. The exit status is 1 "
+    "only for "
     "a "
     "regression or a failed expectation.",
     children};

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cmd/cli/cli.h"
 #include "probes/io/command_run.h"
 
@@ -31,6 +32,9 @@ enum {
     KEY_RATE,
     KEY_SWEEP,
     KEY_PRINT_FIO,
+    KEY_APPEND,
+    KEY_JOB,
+    KEY_ALONE,
 };
 
 static const struct argp_option option_table[] = {
@@ -42,6 +46,7 @@ static const struct argp_option option_table[] = {
     {"offset-end", 'e', "OFFSET", 0, "End of the range, in the same units"},
     {"overwrite", KEY_OVERWRITE, 0, 0, "Allow writes to an existing file or device"},
     {"prefill", KEY_PREFILL, 0, 0, "Write the whole range before measuring"},
+    {"append", KEY_APPEND, 0, 0, "Write a log: a scratch file that starts empty and grows"},
 
     {0, 0, 0, 0, "Access pattern:", 2},
     {"seq", 'S', 0, 0, "Sequential (the default)"},
@@ -62,7 +67,7 @@ static const struct argp_option option_table[] = {
     {"blocksize", 'b', "SIZE", 0, "Bytes in one I/O (default: 4K)"},
     {"misalign", 'z', "BYTES", 0, "Shift every offset by this much"},
     {"direct", 'd', 0, 0, "Bypass the page cache (O_DIRECT)"},
-    {"sync", KEY_SYNC, "HOW", 0, "Make each write durable: fsync, fdatasync or dsync"},
+    {"sync", KEY_SYNC, "HOW", 0, "Make each write durable: fsync, fdatasync, dsync or sync"},
     {"verify", KEY_VERIFY, 0, 0, "Write checksums, and check them when reading"},
 
     {0, 0, 0, 0, "How I/O is issued:", 4},
@@ -88,12 +93,19 @@ static const struct argp_option option_table[] = {
     {"aio-tracefile", 'T', "FILE", 0, "Log every submission and completion of a batch"},
     {"noop", 'N', 0, 0, "Print the plan; run nothing"},
     {"print-fio", KEY_PRINT_FIO, 0, 0, "Print the equivalent fio job; run nothing"},
+
+    {0, 0, 0, 0, "Several loads at once:", 6},
+    {"job", KEY_JOB, "FILE", 0,
+     "Run a job file of fio. With --print-fio, show how it was understood, and open nothing that "
+     "it names"},
+    {"alone", KEY_ALONE, 0, 0, "Also run each job alone, and say what the jobs cost each other"},
     {0},
 };
 
 struct arguments {
     struct io_plan plan;
     const char *pattern_option, *mode_option, *action_option;
+    const char *load_option; /* the last of those that a job file takes the place of */
     /* In blocks or in bytes, so they wait for the block size. */
     const char *start, *end, *stride;
     bool async;
@@ -231,6 +243,8 @@ static bool parse_flag(int key, struct arguments *arguments)
         {KEY_REPLAY_TIMING, &settings->replay_timed},
         {KEY_REPLAY_LOOP, &settings->replay_loop},
         {KEY_REPLAY_WRAP, &settings->replay_wrap},
+        {KEY_APPEND, &settings->append},
+        {KEY_ALONE, &arguments->plan.alone},
         {'d', &settings->direct},
         {KEY_VERIFY, &settings->verify},
         {'A', &arguments->async},
@@ -246,10 +260,21 @@ static bool parse_flag(int key, struct arguments *arguments)
     return false;
 }
 
+static void note_load_option(int key, struct arguments *arguments)
+{
+    if (key == KEY_JOB || key == KEY_ALONE || key == KEY_OVERWRITE || key == KEY_PRINT_FIO ||
+        key == 'N')
+        return;
+    for (size_t i = 0; i < COUNT_OF(option_table); i++)
+        if (key && option_table[i].key == key)
+            arguments->load_option = option_table[i].name;
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
     struct io_settings *settings = &arguments->plan.settings;
+    note_load_option(key, arguments);
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &arguments->plan.options;
@@ -268,6 +293,12 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         break;
     case KEY_OVERWRITE:
         settings->consent = IO_OVERWRITE;
+        break;
+    case KEY_JOB:
+        if (arguments->plan.job_path)
+            cli_refuse(
+                "--job is given twice; put the jobs in one file, with stonewall between them");
+        arguments->plan.job_path = arg;
         break;
     case KEY_SWEEP:
         settings->sweep = parse_sweep(arg, state);
@@ -322,6 +353,8 @@ static void complete(struct arguments *arguments)
                    format_size_option(block).s);
     settings->stride_blocks = stride / block;
 
+    if (settings->append && !arguments->mode_option)
+        settings->write_share = 1;
     if (arguments->async && settings->engine == IO_ENGINE_SYNC)
         cli_refuse("--async and --engine sync contradict each other; choose one");
     if (arguments->async && !settings->depth && settings->sweep == IO_SWEEP_NONE)
@@ -333,10 +366,32 @@ static void complete(struct arguments *arguments)
         apply_micbench_defaults(arguments);
 }
 
+static void check_use_of_job_file(const struct arguments *arguments)
+{
+    const struct io_plan *plan = &arguments->plan;
+    const struct io_settings *settings = &plan->settings;
+    if (plan->job_path && arguments->load_option)
+        cli_refuse("--job and --%s contradict each other; the job file describes the load",
+                   arguments->load_option);
+    if (plan->job_path && settings->target_count)
+        cli_refuse("--job takes no target such as '%s'; name it in the job file, with filename or "
+                   "directory",
+                   settings->targets[0]);
+    if (plan->alone && !plan->job_path)
+        cli_refuse("--alone needs --job");
+    if (plan->alone && plan->action == IO_PRINT_FIO)
+        cli_refuse("--alone and --print-fio contradict each other; choose one");
+    for (size_t i = 0; i < settings->target_count; i++)
+        if (text_ends_with(settings->targets[i], ".fio"))
+            cli_note("%s is taken as the file to measure; to run the jobs in it, use --job %s",
+                     settings->targets[i], settings->targets[i]);
+}
+
 static int run(int argc, char **argv)
 {
     struct arguments arguments = {0};
     cli_parse(&command_io, 0, argc, argv, &arguments);
+    check_use_of_job_file(&arguments);
     complete(&arguments);
     return io_plan_carry_out(&arguments.plan);
 }
@@ -344,14 +399,15 @@ static int run(int argc, char **argv)
 static const struct argp argp = {
     option_table,
     parse_option,
-    "TARGET...",
+    "TARGET...\n--job FILE",
     "Measure storage. A TARGET is a block device, a file, or a directory, in which mb makes a "
     "scratch file that disappears afterwards. An existing file or device is written to only with "
     "--overwrite, and never while it is in use."
     "\vExamples:\n"
     "  mb io --rand --direct --depth 32 /data\n"
     "  mb io --write --sync fdatasync /data\n"
-    "  mb io --sweep --direct /dev/nvme1n1",
+    "  mb io --sweep --direct /dev/nvme1n1\n"
+    "  mb io --job database.fio --alone",
     measure_children,
 };
 

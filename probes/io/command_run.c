@@ -39,11 +39,16 @@ int io_plan_carry_out(struct io_plan *plan)
     if (plan->action != IO_MEASURE && output->path)
         cli_refuse("-o saves a result, and %s runs nothing; redirect standard output instead",
                    plan->action == IO_PRINT_FIO ? "--print-fio" : "--noop");
+    if (plan->action != IO_MEASURE && output->expectation_count)
+        cli_refuse("--expect checks a result, and %s runs nothing; drop one of them",
+                   plan->action == IO_PRINT_FIO ? "--print-fio" : "--noop");
     if (plan->action == IO_PRINT_FIO && output->format_option)
         cli_refuse("--print-fio and %s contradict each other; choose one", output->format_option);
     if (plan->options.counters == COUNTERS_SIMULATED)
         cli_refuse("--counters simulated would run the I/O a second time, and sees nothing of the "
                    "kernel, where its work is done; drop it");
+    if (plan->job_path)
+        return io_job_file_carry_out(plan);
     plan->settings.result_path = output->path;
     return measure(&plan->options, (struct measure_plan){check, run, plan});
 }
