@@ -1,5 +1,6 @@
-"""mb io beside fio: 4K random reads on a loop device over tmpfs and on a file, writes of new data,
-and the cost of the generator itself. The loop device needs root; its rows are left out without it."""
+"""mb io beside fio: 4K random reads on a loop device over tmpfs and on a file, job files, writes of
+new data, and the cost of the generator itself. The loop device needs root; its rows are left out
+without it."""
 
 import json
 import os
@@ -16,6 +17,21 @@ SIZE = 256 << 20
 MILLISECONDS = 400
 TUNED = ["--fixedbufs", "--registerfiles", "--iodepth_batch_submit=32"]
 TUNED += ["--iodepth_batch_complete_min=1", "--iodepth_batch_complete_max=32"]
+
+# Each follows a [global] section for direct I/O through io_uring.
+JOB_FILES = {
+    "random reads": "[reads]\nrw=randread\niodepth=32\n",
+    "a 70/30 mix of three sizes": (
+        "[mix]\nrw=randrw\nrwmixread=70\nbssplit=4k/70:16k/20:64k/10\niodepth=16\nnorandommap\n"
+    ),
+    "a paced log beside tables": (
+        "[log]\nrw=write\nbs=16k\nsize=32m\nrate_iops=1000\nfdatasync=1\n"
+        "[tables]\nrw=randrw\nrwmixread=70\nbs=8k\noffset=32m\niodepth=32\n"
+    ),
+    "two copies of Zipf reads": (
+        "[hot]\nrw=randread\nrandom_distribution=zipf:1.2\niodepth=16\nnumjobs=2\n"
+    ),
+}
 
 
 @contextmanager
@@ -99,6 +115,52 @@ def compare_engine(what: str, mine: list[str], peer: list[str], at_least: float)
     report_iops(what, figures["mb"], figures["fio"], at_least)
 
 
+def compare_job_file(place: str, target: str, what: str, jobs: str) -> None:
+    """fio runs the same file with the options that make it fastest. Both make new data for every
+    write. fio's CPU time is that of its jobs' threads, and mb's that of its whole process."""
+    shared = f"[global]\nfilename={target}\nioengine=io_uring\ndirect=1\nrefill_buffers\n"
+    shared += f"time_based\nruntime={MILLISECONDS}ms\n"
+    tuning = "".join(f"{option.removeprefix('--')}\n" for option in TUNED)
+    cpu_ns: dict[str, list[float]] = {"mb": [], "fio": []}
+    with tempfile.TemporaryDirectory() as folder:
+        plain, tuned = Path(folder, "plain.fio"), Path(folder, "tuned.fio")
+        plain.write_text(shared + jobs)
+        tuned.write_text(shared + tuning + jobs)
+
+        def run_mb() -> float:
+            whole = mb("io", "--overwrite", "--job", str(plain))[-1]
+            cpu_ns["mb"].append(metric(whole, "cpu_ns_per_io"))
+            return metric(whole, "iops")
+
+        def run_fio() -> float:
+            done = json.loads(output(["fio", "--output-format=json", str(tuned)]))["jobs"]
+            sides = [job[side] for job in done for side in ("read", "write")]
+            cpu = sum((job["usr_cpu"] + job["sys_cpu"]) * job["job_runtime"] * 1e4 for job in done)
+            cpu_ns["fio"].append(cpu / sum(side["total_ios"] for side in sides))
+            return float(sum(side["iops"] for side in sides))
+
+        iops = interleave({"mb": run_mb, "fio": run_fio})
+    report_iops(f"{place}, job file with {what}: against tuned fio", iops["mb"], iops["fio"], 1)
+    mine, theirs = (statistics.median(cpu_ns[side]) for side in ("mb", "fio"))
+    report(
+        f"{place}, job file with {what}: CPU time for an I/O against tuned fio's",
+        ratio(cpu_ns["mb"], cpu_ns["fio"]),
+        at_most=0.9,
+        unit="×",
+        detail=f"{mine:,.0f} against {theirs:,.0f} ns",
+    )
+
+
+def job_files() -> None:
+    if os.geteuid() == 0:
+        with loop_device() as device:
+            for what, jobs in JOB_FILES.items():
+                compare_job_file("loop device", device, what, jobs)
+    with written_file(BUILD) as path:
+        for what, jobs in JOB_FILES.items():
+            compare_job_file("file", path, what, jobs)
+
+
 def loop() -> None:
     if os.geteuid() == 0:
         with loop_device() as device:
@@ -170,4 +232,27 @@ def memory() -> None:
     report("peak memory on a 4 TB sparse file", many, at_most=64, unit=" MB", detail=detail)
 
 
-PARTS = [loop, engines, file, writes, generator, memory]
+def memory_of_jobs() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        jobs, saved = Path(folder, "jobs.fio"), Path(folder, "stat.json")
+        jobs.write_text(
+            "[global]\nioengine=null\nsize=4t\ntime_based\nruntime=1\n"
+            "[log]\nrw=write\nrate_iops=10000\n[tables]\nrw=randrw\nbssplit=4k/70:64k/30\n"
+        )
+
+        def peak_mb(seconds: str) -> float:
+            run = [MB, "io", "-q", "--job", str(jobs), "--timeout", seconds]
+            output([MB, "stat", "-q", "-o", str(saved), "--", *run])
+            return metric(json.loads(saved.read_text())["results"][0], "max_rss_bytes") / 1e6
+
+        short, long = peak_mb("0.1"), peak_mb("5")
+    report(
+        "two jobs: peak memory after 5 s against 0.1 s",
+        long / short,
+        at_most=1.1,
+        unit="×",
+        detail=f"{long:.1f} against {short:.1f} MB",
+    )
+
+
+PARTS = [loop, engines, file, job_files, writes, generator, memory, memory_of_jobs]

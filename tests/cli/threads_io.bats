@@ -29,3 +29,11 @@ load io_helpers
     mb_json io -q --threads 3 --replay dump --size 1M .
     holds '.results[0].metrics.ios.value == 100'
 }
+
+@test "jobs with different delays and warm-ups run together, and one ends the others" {
+    printf '%s\n' '[global]' filename=shared size=256k time_based numjobs=2 \
+        '[long]' rw=randrw runtime=600 '[late]' startdelay=20ms ramp_time=20ms runtime=600 \
+        '[brief]' rw=write fsync=4 ramp_time=50ms runtime=200ms exitall=1 >jobs.fio
+    mb_json io --job jobs.fio --alone
+    holds 'all(.results[]; .check.ok and (.partial | not)) and .results[0].metrics.time_s.value < 60'
+}
