@@ -15,7 +15,8 @@ from pairs import BUILD, MB, interleave, mb, metric, output, ratio, report
 
 SIZE = 256 << 20
 MILLISECONDS = 400
-TUNED = ["--fixedbufs", "--registerfiles", "--iodepth_batch_submit=32"]
+# At depth 32, fio is 7% faster on a loop device with batches of 8 than with batches of 32.
+TUNED = ["--fixedbufs", "--registerfiles", "--iodepth_batch_submit=8"]
 TUNED += ["--iodepth_batch_complete_min=1", "--iodepth_batch_complete_max=32"]
 
 # Each follows a [global] section for direct I/O through io_uring.
