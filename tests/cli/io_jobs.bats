@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Several loads at once: their results, their guards and their warnings; and a file that grows.
-# shellcheck disable=SC2016 # the dollars are jq's
+# shellcheck disable=SC2016,SC2154 # the dollars are jq's; bats sets stderr
 load helpers
 load io_helpers
 
