@@ -37,21 +37,29 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
-    {"threshold", KEY_THRESHOLD, "SHARE", 0, "The least change that matters (5%)"},
-    {"strict", KEY_STRICT, 0, 0, "Also fail on what is inconclusive, missing or an outlier"},
-    {"metric", KEY_METRIC, "NAME", 0, "Gate on this metric or counter, not on the main ones"},
-    {"expect", KEY_EXPECT, "LIMIT", 0, "Fail unless the new results meet it: 'latency_ns<120'"},
+    {"threshold", KEY_THRESHOLD, "SHARE", 0,
+     "The smallest change that counts as a regression or an improvement (default: 5%)"},
+    {"strict", KEY_STRICT, 0, 0, "Also exit 1 if a result is inconclusive, missing or an outlier"},
+    {"metric", KEY_METRIC, "NAME", 0,
+     "Pass or fail on this metric or counter, in place of each result's main metrics"},
+    {"expect", KEY_EXPECT, "LIMIT", 0,
+     "Exit 1 unless the new results meet this limit, such as 'latency_ns<120'"},
     {"across-machines", KEY_ACROSS_MACHINES, 0, 0, "Give verdicts although the machines differ"},
     {"fleet", KEY_FLEET, 0, 0, "Find the outliers among the results of many machines"},
-    {0, 0, 0, 0, "Two commands:"},
+    {0, 0, 0, 0, "Two commands, run in pairs (one run of each) until the verdict is clear:"},
     {"exec", KEY_EXEC, "COMMAND", 0, "Give it twice: the old command, then the new"},
-    {"git", KEY_GIT, "BASE[..NEW]", 0, "Run one --exec in two revisions; NEW is the working tree"},
+    {"git", KEY_GIT, "BASE[..NEW]", 0,
+     "Run one --exec in two git revisions; without NEW, the second is the working tree"},
     {"build", KEY_BUILD, "COMMAND", 0, "With --git, run this in each revision first"},
-    {"timeout", 't', "SECONDS", 0, "Stop after this long, sure or not (20, or 12 pairs)"},
+    {"timeout", 't', "SECONDS", 0,
+     "Stop after this long, even without a clear verdict (default: 20 seconds or 12 pairs, "
+     "whichever takes longer)"},
     {"counters", KEY_COUNTERS, "POLICY", 0,
-     "auto, off, require, or simulated, which gates on instruction counts"},
+     "Hardware counters: auto, off, require, or simulated, which judges valgrind's instruction "
+     "counts in place of times"},
     {"events", KEY_EVENTS, "LIST", 0, "Count these events too"},
-    {"seed", KEY_SEED, "N", 0, "Seed of the order within pairs (a new one each time)"},
+    {"seed", KEY_SEED, "N", 0,
+     "Seed for the random order within each pair (default: a new one each time)"},
     {0},
 };
 

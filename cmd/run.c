@@ -26,7 +26,7 @@ static const struct argp_option option_table[] = {
      "Run each benchmark N times, each in a new process (default: 10)"},
     {"repeat", KEY_REPEAT, 0, OPTION_ALIAS},
     {"timeout", 't', "SECONDS", 0, "Add rounds until this time is used up"},
-    {"seed", KEY_SEED, "N", 0, "Seed of the order within rounds"},
+    {"seed", KEY_SEED, "N", 0, "Seed for the benchmarks' random order in each round"},
     {"dry-run", KEY_DRY_RUN, 0, 0, "Check the suite and list its benchmarks, running none"},
     {0},
 };
@@ -82,7 +82,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp_child children[] = {{&output_argp}, {0}};
 static const struct argp argp = {
     option_table, parse_option, "SUITE",
-    "Runs a suite: a file with one benchmark a line, spelled as on the command line, or the "
+    "Runs a suite: a file with one mb command on each line, such as 'mem --rand', or the "
     "built-in 'quick'.\vA line may add --name NAME, --threshold 5% and --expect 'latency_ns<120'. "
     "Save the result with -o, and judge it with mb compare.",
     children};

@@ -32,7 +32,7 @@ static int choose_once(const char *option, const char *text, const char *const c
 }
 
 static const struct argp_option meter_table[] = {
-    {"repeat", KEY_REPEAT, "N", 0, "Take N samples; a 95% interval needs 6"},
+    {"repeat", KEY_REPEAT, "N", 0, "Take N samples; a 95% interval needs at least 6"},
     {"events", KEY_EVENTS, "LIST", 0, "Also count these events (see mb events)"},
     {"counters", KEY_COUNTERS, "POLICY", 0,
      "Hardware counters: auto (use them if possible), off, require (fail without them) or "
@@ -40,7 +40,7 @@ static const struct argp_option meter_table[] = {
     {"monitor", KEY_MONITOR, "SECONDS", OPTION_ARG_OPTIONAL,
      "Also sample the whole system this often, and store that in the result (default: 0.1)"},
     {"dry-run", KEY_DRY_RUN, 0, 0,
-     "Check the options and show where threads would be pinned, but run nothing"},
+     "Check the options and show where any threads of mb's would be pinned, but run nothing"},
     {0},
 };
 

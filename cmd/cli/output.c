@@ -24,7 +24,7 @@ static const struct argp_option option_table[] = {
     {"json", KEY_JSON, 0, 0, "Print the result as JSON"},
     {"format", KEY_FORMAT, "FORMAT", 0,
      "Print the result as text, json, csv, markdown, micbench, junit, github-benchmark or bencher; "
-     "a profile also as pprof or collapsed"},
+     "a profile of mb why also as pprof or collapsed (stacks for a flame graph)"},
     {"output", 'o', "FILE", 0, "Also save the JSON; %h is the host name, %t the UTC time"},
     {"tag", KEY_TAG, "KEY=VALUE", 0, "Save a label of your own with the result"},
     {"quiet", 'q', 0, 0, "Show no progress and no warnings"},

@@ -13,8 +13,9 @@ enum {
 };
 
 static const struct argp_option option_table[] = {
-    {"pid", 'p', "PID,...", 0, "These running processes, and the children that they start"},
-    {"children", KEY_CHILDREN, NULL, 0, "With -p, also the descendants that they already have"},
+    {"pid", 'p', "PID,...", 0,
+     "These running processes, and any children that they start from now on"},
+    {"children", KEY_CHILDREN, NULL, 0, "With -p, also the processes' existing descendants"},
     {"cgroup", KEY_CGROUP, "NAME", 0, "A cgroup, by its path or the name of its systemd unit"},
     {"all-cpus", 'a', NULL, 0, "The whole system"},
     {"cpu", 'C', "LIST", 0, "Everything that runs on these CPUs, such as 0-3,6"},

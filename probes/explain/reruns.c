@@ -106,8 +106,8 @@ void warn_if_disturbed(struct result *result, const struct result *discarded)
     const struct warning *warning = result_disturbance(discarded);
     if (warning && !result_warning(result, warning->code))
         result_warn(result, "disturbed_estimate",
-                    "the speed-up, the total time or an estimate may be wrong, since in another "
-                    "run that it rests on %s",
+                    "the speed-up, the total time or an estimate may be wrong, because a run used "
+                    "to compute it was disturbed: %s",
                     warning->message);
 }
 

@@ -38,13 +38,13 @@ static const struct argp_option option_table[] = {
     {"by", KEY_BY, "A,B", .doc = "The columns to group by, of integers, decimals or text"},
     {"agg", KEY_AGG, "LIST",
      .doc = "count, sum, min, max and avg, as in 'sum(v1),avg(v3)' (default: count(*))"},
-    {"query", KEY_QUERY, "NAME", .doc = "A query of db-benchmark: q1 to q5, q7 or q10"},
+    {"query", KEY_QUERY, "NAME", .doc = "A query of H2O's db-benchmark: q1 to q5, q7 or q10"},
     {.doc = "Kernels (all of them when none is named):"},
     {"naive", KEY_FIRST_KERNEL + GROUPBY_NAIVE, .doc = "One hash table that doubles as it fills"},
     {"prefetch", KEY_FIRST_KERNEL + GROUPBY_PREFETCH,
-     .doc = "The same, but prefetching for later rows"},
+     .doc = "Like naive, but prefetches later rows' slots"},
     {"radix", KEY_FIRST_KERNEL + GROUPBY_RADIX,
-     .doc = "Partition by hash, with a small table for each"},
+     .doc = "Partition by hash, with a small table for each partition"},
     {"tuned", KEY_FIRST_KERNEL + GROUPBY_TUNED, .doc = "The fastest: vectorised, and adaptive"},
     {.doc = "Kernel settings:"},
     {"partitions", KEY_PARTITIONS, "N",
@@ -329,9 +329,10 @@ static int run(int argc, char **argv)
     return code;
 }
 
-static const struct argp argp = {option_table, parse_option,
-                                 .doc = "Time a GROUP BY with several kernels, side by side.",
-                                 .children = measure_table_children};
+static const struct argp argp = {
+    option_table, parse_option,
+    .doc = "Time several implementations (kernels) of a GROUP BY, side by side.",
+    .children = measure_table_children};
 
 static const struct option_choices choices[] = {{"dist", key_distribution_names},
                                                 {"query", benchmark_query_names},

@@ -32,9 +32,9 @@ static void print_heading(const struct terminal *terminal, struct result_run run
                                            fields_count(first->params, "threads", 0);
     }
     struct label work = inside || outside
-                            ? label_printf("%s steps in the lock, %s outside",
+                            ? label_printf("%s multiplies in the lock, %s outside",
                                            format_count(inside).s, format_count(outside).s)
-                            : label_printf("no other work");
+                            : label_printf("empty critical section");
     terminal_heading(terminal, "%s · %s · %s · %s", run.count > 1 ? "Locks" : mode_of(first),
                      same_threads ? terminal_threads(first).s : "by thread count", work.s,
                      counts_agree ? "no update lost" : "COUNTS DIFFER");

@@ -42,7 +42,7 @@ static const struct argp_option options[] = {
      "The working set, or the largest of a sweep (default: several times the last-level cache)"},
     {"local", 'L', NULL, 0, "Give each thread its own region of --size"},
     {"hugetlbfile", 'H', "PATH", 0, "Take pages from the hugetlbfs that PATH is on"},
-    {"hugepagesize", 'z', "BYTES", 0, "Fail unless that hugetlbfs has pages of this size"},
+    {"hugepagesize", 'z', "BYTES", 0, "With -H, fail unless its pages have this size"},
     {.doc = "Access pattern:"},
     {"stride", KEY_STRIDE, "BYTES", 0, "Read at this fixed stride, which can be prefetched"},
     {"chains", KEY_CHAINS, "N", 0, "Follow N independent pointer chains in each thread, up to 64"},

@@ -46,7 +46,7 @@ static const struct metric_description metrics[] = {
     {"other_package_ns", "between packages", "Passing a line from one package to another"},
     {"loads", "loads", "The loads that were timed"},
     {"bytes", "bytes", "The bytes that were moved"},
-    {"time_s", "time", "The time that was measured"},
+    {"time_s", "time", "How long the timed run took"},
     {"build_s", "set-up time", "The time taken to build the pointer chain, before measuring"},
     {"huge_page_share", "huge pages", "The share of the memory that was on huge pages"},
     {"tsc_ghz", "time-stamp counter",

@@ -41,9 +41,10 @@ struct label text_mem_pages(const struct result *result)
 
 struct label text_mem_operation(const struct result *result)
 {
-    struct label label = label_printf("%s, %s%s", fields_text(result->params, "op", "read"),
-                                      fields_text(result->params, "isa", "auto"),
-                                      fields_bool(result->params, "nt", false) ? ", nt" : "");
+    struct label label =
+        label_printf("%s, %s%s", fields_text(result->params, "op", "read"),
+                     fields_text(result->params, "isa", "auto"),
+                     fields_bool(result->params, "nt", false) ? ", streaming stores" : "");
     label.s[0] = (char)toupper((unsigned char)label.s[0]);
     return label;
 }
@@ -78,10 +79,9 @@ static void say_if_cached(const struct terminal *terminal, const struct result *
                            "This size fits the %s: it measures cache, not main memory%s.", cache,
                            is_shared ? ", unless others are using that cache" : "");
     else
-        terminal_paragraph(terminal, 0,
-                           "The %s can serve part of this size, so main memory "
-                           "is slower than this.",
-                           cache);
+        terminal_paragraph(
+            terminal, 0, "Part of this size fits the %s, so main memory alone is slower than this.",
+            cache);
 }
 
 static void view_latency(const struct terminal *terminal, struct result_run run)
@@ -96,9 +96,9 @@ static void view_latency(const struct terminal *terminal, struct result_run run)
                      text_mem_size(result).s, terminal_threads(result).s, text_mem_pages(result).s);
     free(what);
     free(with);
-    print_metric(terminal, chains > 1 ? "time a load" : "latency", result, "latency_ns");
+    print_metric(terminal, chains > 1 ? "time per load" : "latency", result, "latency_ns");
     print_metric(terminal, "", result, "latency_cycles");
-    print_metric(terminal, "each waits", result, "step_ns");
+    print_metric(terminal, "each load takes", result, "step_ns");
     print_metric(terminal, "random order", result, "random_latency_ns");
     terminal_counters(terminal, &result->counters);
     struct quantity hidden = quantity_of(result, "hidden");

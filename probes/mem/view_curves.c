@@ -205,9 +205,9 @@ void text_mem_tlb(const struct terminal *terminal, struct result_run run)
     terminal_paragraph(terminal, 0,
                        "PACKED reads the same number of cache lines from adjacent addresses, so "
                        "the difference from it is the cost of address translation.");
-    print_tlb_level(terminal, summary, "first",
+    print_tlb_level(terminal, summary, "first-level",
                     (const char *const[]){"l1_entries", "l1_reach_bytes", "l1_miss_ns"}, "a miss");
-    print_tlb_level(terminal, summary, "last",
+    print_tlb_level(terminal, summary, "last-level",
                     (const char *const[]){"entries", "reach_bytes", "walk_ns"}, "a page walk");
     const struct number *speedup = numbers_find(&summary->metrics, "huge_speedup");
     if (number_available(speedup))

@@ -59,7 +59,7 @@ void text_mem_numa(const struct terminal *terminal, struct result_run run)
 {
     const struct result *summary = set_find(run, "summary");
     summary = summary ? summary : run.results[0];
-    terminal_heading(terminal, "NUMA · %s · %s · every page's node verified",
+    terminal_heading(terminal, "NUMA · %s · %s · every page is on its intended node",
                      format_size(fields_real(summary->params, "size_bytes", 0)).s,
                      text_mem_pages(summary).s);
     if (!series_find(&summary->series, "matrix")) {

@@ -3,7 +3,7 @@
 #include "report/views.h"
 
 const struct metric_description command_metrics[] = {
-    {"time_s", "time", "The time by the clock, from the command's start to its end"},
+    {"time_s", "time", "Wall-clock time, from the command's start to its end"},
     {"user_s", "user time", "CPU time spent in the program's own code"},
     {"sys_s", "system time", "CPU time that Linux spent on the program's behalf"},
     {"max_rss_bytes", "peak resident memory", "The most memory that one of its processes held"},

@@ -23,10 +23,10 @@ struct why_options {
 
 static const struct argp_option option_table[] = {
     {"try", KEY_TRY, NULL, 0,
-     "Then run COMMAND again in pairs, to measure what huge pages, another allocator, fewer CPUs "
-     "or one NUMA node would gain"},
-    {"frequency", 'F', "HZ", 0, "Samples for each second of CPU time (997)"},
-    {"timeout", 't', "SECONDS", 0, "How long to watch a target (10)"},
+     "Then rerun COMMAND with and without huge pages, another allocator, fewer CPUs or a single "
+     "NUMA node, to measure what each would gain"},
+    {"frequency", 'F', "HZ", 0, "Samples for each second of CPU time (default: 997)"},
+    {"timeout", 't', "SECONDS", 0, "How long to watch a target (default: 10)"},
     {"dry-run", KEY_DRY_RUN, NULL, 0, "Check the options, and run nothing"},
     {0},
 };

@@ -72,7 +72,7 @@ static char *verdict_of(const json_t *cause)
     double there = share_of_top_place(cause);
     char *place = why_place(cause);
     struct label lead = !place                ? label_printf("%s", "")
-                        : there < 0.8 * share ? label_printf(", and %.0f%% in ", there)
+                        : there < 0.8 * share ? label_printf(", including %.0f%% in ", there)
                                               : label_printf(", in ");
     char *text = alloc_printf("%s%c%s: %s of the time%s%s.", hedged ? "Probably " : "",
                               hedged ? tolower(*verdict) : *verdict, verdict + 1,
@@ -181,7 +181,7 @@ static void print_functions(const struct terminal *terminal, const json_t *funct
     const json_t *function;
     if (!json_array_size(functions))
         return;
-    table_cells(&table, "FUNCTION", "SELF", "TOTAL", "MODULE", NULL);
+    table_cells(&table, "FUNCTION", "SELF", "WITH CALLEES", "MODULE", NULL);
     json_array_foreach (functions, index, function) {
         double self = why_figure(function, "self");
         if (index > 0 && (index >= (terminal->verbose ? 30 : SHOWN_FUNCTIONS) || !(self >= 0.5)))
@@ -265,15 +265,16 @@ static void print_basis(const struct terminal *terminal, const struct result *re
     double idle_s = numbers_value(&result->metrics, "idle_s");
     double accounted_s = numbers_value(&result->metrics, "accounted_s");
     bool has_pmu = number_available(numbers_find(&result->counters, "backend_bound_memory"));
-    struct label idle = label_printf(" %s of idle waits is left out.", format_value(idle_s, "s").s);
+    struct label idle =
+        label_printf(" Another %s of waiting held nothing up.", format_value(idle_s, "s").s);
     fputc('\n', terminal->out);
-    terminal_paragraph(
-        terminal, 0,
-        "Shares are of %s of threads' time in a run of %s, estimated from %s sample%s%s.%s",
-        format_value(accounted_s, "s").s, format_value(time_s, "s").s, format_grouped(samples).s,
-        samples == 1 ? "" : "s",
-        has_pmu ? ", with hardware counters" : ", without hardware counters",
-        idle_s > accounted_s / 20 ? idle.s : "");
+    terminal_paragraph(terminal, 0,
+                       "Shares are of %s, the time of all threads in a run of %s, and are "
+                       "estimated from %s sample%s%s.%s",
+                       format_value(accounted_s, "s").s, format_value(time_s, "s").s,
+                       format_grouped(samples).s, samples == 1 ? "" : "s",
+                       has_pmu ? ", with hardware counters" : ", without hardware counters",
+                       idle_s > accounted_s / 20 ? idle.s : "");
 }
 
 size_t text_view_why(const struct terminal *terminal, struct result_run run)

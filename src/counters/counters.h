@@ -17,7 +17,7 @@ enum counter_policy {
 };
 extern const char *const counter_policy_names[]; /* ends with NULL */
 
-#define NOT_UNDER_SIMULATOR "it ran in callgrind, which is no measure of the machine"
+#define NOT_UNDER_SIMULATOR "it ran in callgrind, a simulator, which does not measure the machine"
 
 /* What this machine can count, sorted into passes that each fit its PMU. Made once a process. */
 struct counter_plan;

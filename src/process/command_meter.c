@@ -268,7 +268,9 @@ static void add_target_sample(struct command_meter *meter, struct attachment *at
         double system_share = ticks_s > 0 ? usage.time.sys_s / ticks_s : 0;
         values[SYS] = clock_s * system_share;
         values[USER] = clock_s * (1 - system_share);
-        method = ticks_s > 0 ? "task clock, split by ticks" : "too short to split by ticks";
+        method = ticks_s > 0
+                     ? "CPU time, split by the kernel's timer ticks"
+                     : "no timer tick fell in so short a run, so all CPU time counts as user time";
     }
     add_sample(meter, values, "the kernel keeps no account of it for this target");
     for (int i = USER; i <= SYS; i++)
@@ -371,7 +373,8 @@ void command_meter_finish(struct command_meter *meter)
     numbers_summarise(&meter->result->metrics);
     struct number *peak = numbers_find(&meter->result->metrics, metrics[MAX_RSS].name);
     if (peak && meter->own_bytes && peak->value <= (double)(meter->own_bytes + EXEC_BYTES))
-        number_set_estimated(peak, "at most this: the command used less memory than mb itself");
+        number_set_estimated(peak,
+                             "an upper bound, since the command used less memory than mb itself");
     if (meter->runs && !meter->result->counters.count)
         counter_totals_report(meter->all,
                               (struct counter_basis){.per_sample = true, .process_each = true},

@@ -66,7 +66,7 @@ static void print_survey_warnings(const struct terminal *terminal, const struct 
     const char *code;
     json_object_foreach (notes, code, item)
         terminal_hanging(terminal, "! %s: %s (%s)",
-                         fields_text(item, "labels", "A figure behind a finding"),
+                         fields_text(item, "labels", "A figure used in a remark above"),
                          fields_text(item, "message", ""), code);
     json_decref(notes);
     for (size_t i = 0; i < document->result_count; i++)

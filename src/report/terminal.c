@@ -118,8 +118,9 @@ struct label terminal_threads(const struct result *result)
 {
     unsigned long long threads = fields_count(result->params, "threads", 1);
     const char *cpus = fields_text(result->params, "cpus", "");
+    bool several = strpbrk(cpus, ",-");
     if (!*cpus || strlen(cpus) > 12 || cpus[strspn(cpus, "0123456789,-")])
         return label_printf("%llu thread%s", threads, threads == 1 ? "" : "s");
-    return label_printf("%llu thread%s on CPU%s %s", threads, threads == 1 ? "" : "s",
-                        strpbrk(cpus, ",-") ? "s" : "", cpus);
+    return label_printf("%llu thread%s on CPU%s %s%s", threads, threads == 1 ? "" : "s",
+                        several ? "s" : "", cpus, several && threads == 1 ? " in turn" : "");
 }

@@ -67,7 +67,7 @@ void text_events_check(const struct terminal *terminal, const json_t *report)
     size_t i, right = 0, wrong = 0;
     terminal_heading(terminal, "Counters against known work · %s",
                      fields_text(report, "title", ""));
-    table_cells(&table, "WORK", "COUNTER", "EXPECTED", "COUNTED", "VERDICT", NULL);
+    table_cells(&table, "TEST", "COUNTER", "EXPECTED", "COUNTED", "VERDICT", NULL);
     json_array_foreach (checks, i, check) {
         right += has_verdict(check, "right");
         wrong += has_verdict(check, "wrong");

@@ -29,7 +29,7 @@ static void print_heading(const struct terminal *terminal, const struct result *
     else if (pid)
         terminal_heading(terminal, "%s · process %llu", command, pid);
     else if (time && time->sample_count > 1)
-        terminal_heading(terminal, "%s · %zu runs · counters are the mean of a run", command,
+        terminal_heading(terminal, "%s · %zu runs · counters are means per run", command,
                          time->sample_count);
     else
         terminal_heading(terminal, "%s", command);

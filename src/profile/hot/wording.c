@@ -136,8 +136,8 @@ static char *memory_evidence(const struct calibration *machine, enum reason reas
                      machine->cache_measured ? "about" : "at most", about(machine->cache_bytes).s);
     if (reason == REASON_IN_CACHE)
         text = alloc_printf(
-            "Its busiest access %s about %s, which fits in this core's own %s of cache.", verb,
-            memory, format_size((double)machine->private_bytes).s);
+            "Its busiest memory access %s about %s, which fits in this core's own %s of cache.",
+            verb, memory, format_size((double)machine->private_bytes).s);
     else if (reason == REASON_SCAN || reason == REASON_SLOW_SCAN)
         text = alloc_printf("It goes through %s%s in order at %s, and one core can read memory at "
                             "about %s. %s",

@@ -84,8 +84,8 @@ void text_system_summary(const struct terminal *terminal, const json_t *summary)
         print_cpu(terminal, cpu);
     if (!isnan(figure(pressure, "cpu") + figure(pressure, "io") + figure(pressure, "memory")))
         terminal_paragraph(terminal, 2,
-                           "pressure CPU %.0f%% · I/O %.0f%% · memory reclaim %.0f%% (time that "
-                           "tasks waited: PSI)",
+                           "pressure CPU %.0f%% · I/O %.0f%% · memory reclaim %.0f%% (the share of "
+                           "the time that a task waited for each)",
                            figure(pressure, "cpu"), figure(pressure, "io"),
                            figure(pressure, "memory"));
     if (!isnan(figure(memory, "used_bytes")))
