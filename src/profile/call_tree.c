@@ -1,22 +1,12 @@
 #include "profile/call_tree.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/alloc.h"
-#include "base/random.h"
 
 uint32_t call_tree_name(struct call_tree *tree, const char *text)
 {
-    uint64_t key = 0;
-    for (const char *at = text; *at; at++)
-        key = mix64(key + (unsigned char)*at);
-    for (uint32_t id; (id = id_map_find(&tree->name_ids, key)) != ID_NONE; key++)
-        if (strcmp(tree->names[id], text) == 0)
-            return id;
-    id_map_set(&tree->name_ids, key, (uint32_t)tree->name_count);
-    APPEND(tree->names, tree->name_count, alloc_string(text));
-    return (uint32_t)tree->name_count - 1;
+    return (uint32_t)string_table_add(&tree->names, text);
 }
 
 static uint64_t key_of(uint32_t parent, enum node_kind kind, uint32_t value)
@@ -68,11 +58,8 @@ void call_tree_user_stack(const struct call_tree *tree, uint32_t node, struct ca
 
 void call_tree_free(struct call_tree *tree)
 {
-    for (size_t i = 0; i < tree->name_count; i++)
-        free(tree->names[i]);
-    free(tree->names);
+    string_table_free(&tree->names);
     free(tree->nodes);
     id_map_free(&tree->children);
-    id_map_free(&tree->name_ids);
     *tree = (struct call_tree){0};
 }

@@ -6,6 +6,7 @@
 
 #include "profile/id_map.h"
 #include "profile/symbols.h"
+#include "result/string_table.h"
 
 #define CALL_TREE_MOST_NODES 1000000
 
@@ -26,10 +27,7 @@ struct call_tree {
     size_t count;
     struct id_map children;
     bool cut; /* it became full, and later stacks lost their outer frames */
-
-    char **names;
-    size_t name_count;
-    struct id_map name_ids;
+    struct string_table names;
 };
 
 /* The index in `names` of a copy of this text. */

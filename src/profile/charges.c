@@ -58,7 +58,7 @@ static struct charge charge_at(struct profile *profile, const struct place_time 
 static enum cause cause_of_call(struct profile *profile, const struct place_time *tally,
                                 const struct call_stack *stack)
 {
-    const char *call = profile->tree.names[tally->place.detail];
+    const char *call = profile->tree.names.items[tally->place.detail];
     bool may_be_lock = !*call || strstr(call, "futex") || strstr(call, "lock_") ||
                        strstr(call, "mutex") || strcmp(call, "sched_yield") == 0;
     if (tally->place.wait == WAIT_STORAGE)

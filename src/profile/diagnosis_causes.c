@@ -144,7 +144,7 @@ static void write_idle_place(const struct profile *profile, const struct charges
         union place place =
             typical(charges, functions.items[0].largest, key_of_evidence)->tally->place;
         set_place(json, charges, &functions.items[0]);
-        fields_set_text(json, "call", profile->tree.names[place.detail]);
+        fields_set_text(json, "call", profile->tree.names.items[place.detail]);
         fields_set(result->extra, "idle", json);
     }
     free(functions.items);

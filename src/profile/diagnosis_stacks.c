@@ -83,7 +83,7 @@ static void name_nodes(struct writer *w)
             w->line_nodes[i] = call_tree_child(&w->lines, ID_NONE, NODE_THREAD, node.value);
             w->function_ids[i] = ID_NONE;
         } else if (node.kind == NODE_KERNEL) {
-            const char *name = tree->names[node.value];
+            const char *name = tree->names.items[node.value];
             w->line_nodes[i] =
                 add_frame(w, w->line_nodes[node.parent], (struct frame){name, kernel_module});
             w->function_ids[i] = add_function(w, name, kernel_module);
@@ -212,7 +212,7 @@ static json_t *stack_to_json(struct writer *w, const struct stack *stack, json_t
         }
         json_array_insert_new(path, 0, json_integer((json_int_t)frame->position - 1));
     }
-    fields_set_text(json, "thread", w->profile->tree.names[node->value]);
+    fields_set_text(json, "thread", w->profile->tree.names.items[node->value]);
     fields_set_text(json, "cause", cause_words[stack->cause].code);
     fields_set_count(json, "time_ns", (uint64_t)llround(stack->ns));
     fields_set(json, "frames", path);

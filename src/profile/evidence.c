@@ -53,7 +53,7 @@ static const char *call_of(const struct cause_case *of)
 {
     union place place = of->example->tally->place;
     bool has_one = place.activity == DOING_CALL || place.activity == DOING_WAIT;
-    return has_one ? of->profile->tree.names[place.detail] : "";
+    return has_one ? of->profile->tree.names.items[place.detail] : "";
 }
 
 static void add_counters(const struct cause_case *of, json_t *cause)

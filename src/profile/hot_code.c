@@ -48,9 +48,9 @@ void hot_code_free(struct hot_code *hot)
     free(hot->sites);
     free(hot->accesses);
     free(hot->loops);
-    index_free(&hot->site_index);
-    index_free(&hot->access_index);
-    index_free(&hot->loop_index);
+    id_map_free(&hot->site_index);
+    id_map_free(&hot->access_index);
+    id_map_free(&hot->loop_index);
     listings_free(&hot->listings);
     data_maps_free(&hot->data_maps);
     free(hot->recent_lines);
@@ -67,10 +67,10 @@ static uint32_t loop_for(struct hot_code *hot, const struct site *site,
                          const struct listing *listing, struct loop loop)
 {
     if (loop.first < 0)
-        return INDEX_NONE;
+        return ID_NONE;
     uint32_t *position =
-        index_at(&hot->loop_index, location_of(hot, listing, loop.first), site->caller);
-    if (*position == INDEX_NONE) {
+        id_map_at(&hot->loop_index, location_of(hot, listing, loop.first), site->caller);
+    if (*position == ID_NONE) {
         *position = (uint32_t)hot->loop_count;
         APPEND(hot->loops, hot->loop_count,
                (struct hot_loop){.is_short = loop.last - loop.first < SHORT_LOOP});
@@ -91,8 +91,8 @@ static uint32_t access_for(struct hot_code *hot, const struct site *site,
                            const struct listing *listing, int at)
 {
     location_id location = location_of(hot, listing, at);
-    uint32_t *position = index_at(&hot->access_index, location, site->caller);
-    if (*position != INDEX_NONE)
+    uint32_t *position = id_map_at(&hot->access_index, location, site->caller);
+    if (*position != ID_NONE)
         return *position;
     const struct instruction *instruction = &listing->items[at];
     struct loop loop = listing_loop(listing, at);
@@ -263,13 +263,13 @@ static site_id site_for(struct hot_code *hot, const struct call_stack *stack)
 {
     location_id location = stack->frames[0], caller = caller_outside_runtime(hot, stack);
     bool is_entry = stack->count > 1 && starts_own_function(hot, location);
-    caller = is_entry ? stack->frames[1] : caller == location ? INDEX_NONE : caller;
-    uint32_t *position = index_at(&hot->site_index, location, caller);
-    if (*position == INDEX_NONE) {
+    caller = is_entry ? stack->frames[1] : caller == location ? ID_NONE : caller;
+    uint32_t *position = id_map_at(&hot->site_index, location, caller);
+    if (*position == ID_NONE) {
         *position = (uint32_t)hot->site_count;
         APPEND(hot->sites, hot->site_count,
-               (struct site){location, location, caller, INDEX_NONE, .is_entry = is_entry,
-                             .views = {{INDEX_NONE}, {INDEX_NONE}, {INDEX_NONE}}});
+               (struct site){location, location, caller, ID_NONE, .is_entry = is_entry,
+                             .views = {{ID_NONE}, {ID_NONE}, {ID_NONE}}});
     }
     return *position;
 }
@@ -423,7 +423,7 @@ site_id hot_code_add(struct hot_code *hot, const struct user_sample *sample)
     thread->samples++;
     uint64_t bias = sample->registers->pc - hot->symbols->locations[site->location].address;
     for (size_t view = 0; view < VIEW_COUNT; view++)
-        if (site->views[view].access != INDEX_NONE)
+        if (site->views[view].access != ID_NONE)
             observe(hot, &site->views[view], sample, bias, thread->samples);
     return id;
 }

@@ -97,7 +97,8 @@ static void take_sample(struct profile *profile, struct thread *thread,
         (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) {
         place = place_in_kernel(profile, &body, has_stack ? &stack : NULL, node);
         if (place.named_by_kernel)
-            call_rates_saw(&profile->rates, profile->tree.names[place.detail], thread->times.tid);
+            call_rates_saw(&profile->rates, profile->tree.names.items[place.detail],
+                           thread->times.tid);
     } else if (at_system_call(profile, &body.registers, &stack)) {
         /* The kernel returns with interrupts off, so this sample was due in the call. */
         place.activity = DOING_CALL;

@@ -28,9 +28,9 @@ void symbols_close(struct symbols *symbols)
         free(symbols->locations[i].source);
     free(symbols->locations);
     free(symbols->notes);
-    index_free(&symbols->location_index);
+    id_map_free(&symbols->location_index);
     spaces_free(&symbols->spaces);
-    string_pool_free(&symbols->strings);
+    string_table_free(&symbols->strings);
     decoder_close(&symbols->decoder);
     free(symbols);
 }
@@ -64,8 +64,8 @@ void symbols_exit(struct symbols *symbols, pid_t pid)
 
 location_id symbols_intern(struct symbols *symbols, struct code_module *module, uint64_t address)
 {
-    uint32_t *position = index_at(&symbols->location_index, module->number, address);
-    if (*position == INDEX_NONE) {
+    uint32_t *position = id_map_at(&symbols->location_index, module->number, address);
+    if (*position == ID_NONE) {
         *position = (uint32_t)symbols->location_count;
         APPEND(symbols->locations, symbols->location_count,
                (struct code_location){module, address});
@@ -80,7 +80,7 @@ size_t symbols_location_count(const struct symbols *symbols)
 
 static const char *keep(struct symbols *symbols, char *text)
 {
-    const char *kept = string_pool_add(&symbols->strings, text);
+    const char *kept = string_table_intern(&symbols->strings, text);
     free(text);
     return kept;
 }
@@ -92,8 +92,8 @@ static struct source_frame generated_frame(struct symbols *symbols, struct code_
     module->ran_unnamed = !perf_map_exists(module->jit);
     if (!function)
         return (struct source_frame){module->image.path, .own = true};
-    return (struct source_frame){string_pool_add(&symbols->strings, function->name), .named = true,
-                                 .own = true};
+    return (struct source_frame){string_table_intern(&symbols->strings, function->name),
+                                 .named = true, .own = true};
 }
 
 /* A function without a symbol is named by where it starts, so that its samples stay together. */
@@ -115,7 +115,7 @@ static size_t file_frames(struct symbols *symbols, struct code_module *module, u
     struct image *image = &module->image;
     bool readable = image_ready(image);
     if (readable && address >= image->stubs.start && address < image->stubs.end) {
-        frames[0] = (struct source_frame){string_pool_add(&symbols->strings, "[plt]")};
+        frames[0] = (struct source_frame){string_table_intern(&symbols->strings, "[plt]")};
         return 1;
     }
     /* Nobody asks for the lines of libc, and unpacking them would take a tenth of a second. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 size_t string_table_add(struct string_table *table, const char *text)
 {
@@ -21,6 +22,14 @@ size_t string_table_take(struct string_table *table, char *text)
     size_t number = string_table_add(table, text);
     free(text);
     return number;
+}
+
+const char *string_table_intern(struct string_table *table, const char *text)
+{
+    if (!text)
+        return NULL;
+    size_t number = string_table_take(table, text_valid_utf8(text));
+    return table->items[number];
 }
 
 void string_table_free(struct string_table *table)

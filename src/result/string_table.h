@@ -15,6 +15,8 @@ struct string_table {
 size_t string_table_add(struct string_table *table, const char *text);
 /* The same, and frees the text. */
 size_t string_table_take(struct string_table *table, char *text);
+/* The table's own copy of the text, made valid UTF-8. NULL gives NULL. */
+const char *string_table_intern(struct string_table *table, const char *text);
 void string_table_free(struct string_table *table);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include "profile/code/index.h"
+#include "profile/code/extents.h"
 #include "profile/code/libraries.h"
 
 /* A file that libelf has mapped. */

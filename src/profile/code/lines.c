@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "profile/code/extents.h"
 #include "profile/code/names.h"
+#include "profile/id_map.h"
 
 enum {
     MAX_NESTING = 128 /* of entries, which a damaged file can make endless */
@@ -29,11 +31,11 @@ struct unit {
 };
 
 struct lines {
-    struct string_pool *strings;
+    struct string_table *strings;
     struct unit *units;
     size_t unit_count;
     struct die_ranges unit_ranges;
-    struct index name_index; /* by the address of a function's entry */
+    struct id_map name_index; /* by the address of a function's entry */
     const char **names;
     size_t name_count;
 };
@@ -51,7 +53,7 @@ static struct die_range *find_range(const struct die_ranges *ranges, uint64_t ad
     return extents_find(ranges->items, ranges->count, sizeof(*ranges->items), address);
 }
 
-struct lines *lines_new(Dwarf *dwarf, struct string_pool *strings)
+struct lines *lines_new(Dwarf *dwarf, struct string_table *strings)
 {
     struct lines *lines = alloc_zeroed(1, sizeof(*lines));
     lines->strings = strings;
@@ -78,7 +80,7 @@ void lines_free(struct lines *lines)
     free(lines->units);
     free(lines->unit_ranges.items);
     free(lines->names);
-    index_free(&lines->name_index);
+    id_map_free(&lines->name_index);
     free(lines);
 }
 
@@ -158,8 +160,8 @@ static bool is_cplusplus(struct unit *unit)
 static const char *function_name(struct lines *lines, struct unit *unit, Dwarf_Die *die)
 {
     Dwarf_Die declaration = declaration_of(*die);
-    uint32_t *position = index_at(&lines->name_index, 0, (uintptr_t)declaration.addr);
-    if (*position != INDEX_NONE)
+    uint32_t *position = id_map_at(&lines->name_index, 0, (uintptr_t)declaration.addr);
+    if (*position != ID_NONE)
         return lines->names[*position];
     const char *symbol = string_attribute(die, DW_AT_linkage_name);
     if (!symbol)
@@ -169,7 +171,7 @@ static const char *function_name(struct lines *lines, struct unit *unit, Dwarf_D
                  : plain && is_cplusplus(unit) ? qualified_name(&declaration, plain)
                                                : alloc_string(plain);
     *position = (uint32_t)lines->name_count;
-    APPEND(lines->names, lines->name_count, string_pool_add(lines->strings, name));
+    APPEND(lines->names, lines->name_count, string_table_intern(lines->strings, name));
     free(name);
     return lines->names[*position];
 }
@@ -210,7 +212,7 @@ size_t lines_find(struct lines *lines, uint64_t address,
     Dwarf_Line *row = lib.dwarf_getsrc_die(&unit->die, address);
     int line;
     if (row && lib.dwarf_lineno(row, &line) == 0 && line >= 0) {
-        frames[0].file = string_pool_add(lines->strings, lib.dwarf_linesrc(row, NULL, NULL));
+        frames[0].file = string_table_intern(lines->strings, lib.dwarf_linesrc(row, NULL, NULL));
         frames[0].line = (unsigned)line;
     }
     if (!(range = find_range(&unit->functions, address)))
@@ -229,7 +231,7 @@ size_t lines_find(struct lines *lines, uint64_t address,
         /* An inlined call says where it stands in its caller. */
         Dwarf_Word file = number_attribute(die, DW_AT_call_file, UINT32_MAX);
         frames[i + 1] = (struct source_frame){
-            .file = string_pool_add(lines->strings, lib.dwarf_filesrc(files, file, NULL, NULL)),
+            .file = string_table_intern(lines->strings, lib.dwarf_filesrc(files, file, NULL, NULL)),
             .line = (unsigned)number_attribute(die, DW_AT_call_line, 0)};
     }
     return count;

@@ -2,9 +2,9 @@
 #ifndef MB_PROFILE_CODE_LINES_H
 #define MB_PROFILE_CODE_LINES_H
 
-#include "profile/code/index.h"
 #include "profile/code/libraries.h"
 #include "profile/symbols.h"
+#include "result/string_table.h"
 
 enum {
     LINES_MAX_FRAMES = 48
@@ -12,7 +12,7 @@ enum {
 
 struct lines;
 /* Indexes the compilation units by address: clang writes no .debug_aranges. */
-struct lines *lines_new(Dwarf *dwarf, struct string_pool *strings);
+struct lines *lines_new(Dwarf *dwarf, struct string_table *strings);
 void lines_free(struct lines *lines);
 
 /* Sets `function`, `file` and `line` of each frame, the innermost first, and returns their number,

@@ -34,12 +34,12 @@ struct code_location {
 };
 
 struct symbols {
-    struct string_pool strings;
+    struct string_table strings;
     struct spaces spaces;
     struct decoder decoder;
     struct code_location *locations;
     size_t location_count;
-    struct index location_index;
+    struct id_map location_index;
     uint32_t epoch;
     const char **notes;
     size_t note_count;

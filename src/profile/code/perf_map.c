@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "profile/code/image.h"
+#include "profile/id_map.h"
 
 enum {
     BUCKET_BITS = 14,
@@ -30,7 +31,7 @@ struct perf_map {
     struct jit_function *functions;
     struct link *links;
     size_t function_count, link_count;
-    struct index buckets;
+    struct id_map buckets;
 };
 
 static pid_t pid_in_own_namespace(pid_t pid)
@@ -82,7 +83,7 @@ void perf_map_free(struct perf_map *map)
         free(map->functions[i].name);
     free(map->functions);
     free(map->links);
-    index_free(&map->buckets);
+    id_map_free(&map->buckets);
     free(map);
 }
 
@@ -104,7 +105,7 @@ static void add_line(struct perf_map *map, char *line)
     if (*line != ' ' || !size || size > FUNCTION_MAX_BYTES || start + size < start)
         return;
     for (uint64_t at = start >> BUCKET_BITS; at <= (start + size - 1) >> BUCKET_BITS; at++) {
-        uint32_t *first = index_at(&map->buckets, 0, at);
+        uint32_t *first = id_map_at(&map->buckets, 0, at);
         APPEND(map->links, map->link_count, (struct link){(uint32_t)map->function_count, *first});
         *first = (uint32_t)map->link_count - 1;
     }
@@ -135,7 +136,7 @@ const struct jit_function *perf_map_find(struct perf_map *map, uint64_t address)
     if (!map->stream)
         return NULL;
     read_new_lines(map);
-    for (uint32_t at = *index_at(&map->buckets, 0, address >> BUCKET_BITS); at != INDEX_NONE;
+    for (uint32_t at = *id_map_at(&map->buckets, 0, address >> BUCKET_BITS); at != ID_NONE;
          at = map->links[at].next) {
         const struct jit_function *function = &map->functions[map->links[at].function];
         if (function->extent.start <= address && address < function->extent.end)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "profile/code/index.h"
+#include "profile/code/extents.h"
 
 struct jit_function {
     struct extent extent;

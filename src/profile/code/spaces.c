@@ -19,13 +19,13 @@ static struct code_module *add_module(struct spaces *spaces, const char *path)
     struct code_module *module = alloc_zeroed(1, sizeof(*module));
     module->number = (uint32_t)spaces->module_count;
     module->image = (struct image){
-        .path = string_pool_add(spaces->strings, path), .file.fd = -1, .debug.fd = -1};
+        .path = string_table_intern(spaces->strings, path), .file.fd = -1, .debug.fd = -1};
     module->runtime = name_is_runtime_library(path);
     APPEND(spaces->modules, spaces->module_count, module);
     return module;
 }
 
-void spaces_init(struct spaces *spaces, struct string_pool *strings)
+void spaces_init(struct spaces *spaces, struct string_table *strings)
 {
     *spaces = (struct spaces){.strings = strings};
     spaces->unknown = add_module(spaces, "[unknown]");
@@ -50,14 +50,14 @@ void spaces_free(struct spaces *spaces)
     }
     free(spaces->modules);
     free(spaces->items);
-    index_free(&spaces->modules_by_inode);
-    index_free(&spaces->by_pid);
+    id_map_free(&spaces->modules_by_inode);
+    id_map_free(&spaces->by_pid);
 }
 
 struct space *spaces_get(struct spaces *spaces, pid_t pid)
 {
-    uint32_t *position = index_at(&spaces->by_pid, 0, (uint64_t)pid);
-    if (*position == INDEX_NONE) {
+    uint32_t *position = id_map_at(&spaces->by_pid, 0, (uint64_t)pid);
+    if (*position == ID_NONE) {
         struct space *space = alloc_zeroed(1, sizeof(*space));
         *space = (struct space){.pid = pid, .serial = ++spaces->serials};
         *position = (uint32_t)spaces->count;
@@ -134,8 +134,8 @@ static struct code_module *file_module(struct spaces *spaces, const struct space
         path[strlen(path) - strlen(DELETED)] = '\0';
     struct code_module *module = NULL;
     for (uint32_t nth = 0; !module; nth++) {
-        uint32_t *position = index_at(&spaces->modules_by_inode, nth, mapping->inode);
-        if (*position == INDEX_NONE) {
+        uint32_t *position = id_map_at(&spaces->modules_by_inode, nth, mapping->inode);
+        if (*position == ID_NONE) {
             module = add_module(spaces, path);
             *position = module->number;
             module->image.file = file;

@@ -5,6 +5,7 @@
 #include "profile/code/image.h"
 #include "profile/code/lines.h"
 #include "profile/code/perf_map.h"
+#include "profile/id_map.h"
 #include "profile/symbols.h"
 
 /* A file, the vDSO, the generated code of one process, or the home of all unmapped addresses. */
@@ -34,17 +35,17 @@ struct space {
 };
 
 struct spaces {
-    struct string_pool *strings;
+    struct string_table *strings;
     struct code_module **modules;
     size_t module_count;
-    struct index modules_by_inode, by_pid;
+    struct id_map modules_by_inode, by_pid;
     struct code_module *unknown, *vdso;
     struct space **items;
     size_t count;
     uint32_t serials;
 };
 
-void spaces_init(struct spaces *spaces, struct string_pool *strings);
+void spaces_init(struct spaces *spaces, struct string_table *strings);
 void spaces_free(struct spaces *spaces);
 
 /* The pointer stays valid. An unknown process has an empty space. */

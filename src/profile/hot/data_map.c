@@ -24,7 +24,7 @@ static const char *region_name(struct symbols *symbols, const struct maps_line *
     if (!strcmp(line->path, "[stack]"))
         return "stack";
     if (line->path[0] == '/' && !text_ends_with(line->path, " (deleted)"))
-        return string_pool_add(&symbols->strings, line->path);
+        return string_table_intern(&symbols->strings, line->path);
     return line->shared ? "shared memory" : "heap";
 }
 
@@ -117,7 +117,7 @@ bool static_data_at(struct symbols *symbols, struct space *space, uint64_t addre
             char *name = name_readable(symbol->name);
             *variable = (struct variable){
                 {symbol->extent.start + code->bias, symbol->extent.end + code->bias},
-                string_pool_add(&symbols->strings, name)};
+                string_table_intern(&symbols->strings, name)};
             free(name);
         }
         return true;

@@ -23,12 +23,12 @@ static int stalled_view(const struct hot_code *hot, const struct site *site)
 
 static struct access *access_of(const struct hot_code *hot, const struct site *site, int view)
 {
-    return site->views[view].access == INDEX_NONE ? NULL : &hot->accesses[site->views[view].access];
+    return site->views[view].access == ID_NONE ? NULL : &hot->accesses[site->views[view].access];
 }
 
 static struct hot_loop *loop_at(const struct hot_code *hot, uint32_t loop)
 {
-    return loop == INDEX_NONE ? NULL : &hot->loops[loop];
+    return loop == ID_NONE ? NULL : &hot->loops[loop];
 }
 
 static double speed_of(const struct hot_code *hot, const struct access *access)

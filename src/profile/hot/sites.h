@@ -42,7 +42,7 @@ struct decision {
 /* An instruction that uses memory. */
 struct access {
     location_id location;
-    uint32_t loop;   /* INDEX_NONE outside any loop */
+    uint32_t loop;   /* ID_NONE outside any loop */
     uint64_t stream; /* the same for the copies of one access in an unrolled loop */
     int64_t stride;  /* 0 when it is not a constant */
     uint8_t bytes;
@@ -85,7 +85,7 @@ enum {
 
 /* How a site's samples give the address of an access. */
 struct view {
-    uint32_t access;                                /* INDEX_NONE where there is none */
+    uint32_t access;                                /* ID_NONE where there is none */
     struct address_formula formulas[FORMULA_COUNT]; /* the first that gives an address is used */
 };
 
@@ -121,7 +121,7 @@ struct hot_code {
     struct access *accesses;
     struct hot_loop *loops;
     size_t site_count, access_count, loop_count, address_count;
-    struct index site_index, access_index, loop_index;
+    struct id_map site_index, access_index, loop_index;
 
     struct listings listings;
     struct data_maps data_maps;

@@ -186,7 +186,7 @@ static char *memory_advice(const struct calibration *machine, enum reason reason
 
 static const char *keep(struct hot_code *hot, char *text)
 {
-    const char *kept = string_pool_add(&hot->symbols->strings, text);
+    const char *kept = string_table_intern(&hot->symbols->strings, text);
     free(text);
     return kept;
 }
