@@ -12,8 +12,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define RETURNS_NONNULL __attribute__((returns_nonnull))
 
-/* Two 64-byte lines: adjacent-line prefetchers pull pairs, and some Arm cores have 128-byte lines.
- */
+/* A cache line on nearly every CPU. Code that must be exact uses the topology's line_bytes. */
+#define LINE_BYTES 64
+/* Two lines: adjacent-line prefetchers pull pairs, and some Arm cores have 128-byte lines. */
 #define FALSE_SHARING_BYTES 128
 
 /* cmd/ installs a handler that prints and exits. Without one, running out aborts. */

@@ -100,7 +100,7 @@ static struct counter_figure figure_in_group(struct evidence evidence,
     if (reading.running_ns == 0 && on_core)
         return no_figure("nothing ran on a CPU while it was counted");
     if (reading.count == 0 && on_core && zero_is_false(&evidence.plan->cores[group->core], event))
-        return no_figure(HELD_AT_ZERO);
+        return (struct counter_figure){.value = NAN, .held_at_zero = true, .reason = HELD_AT_ZERO};
 
     double running = reading.enabled_ns > 0 ? reading.running_ns / reading.enabled_ns : 1;
     double count = reading.count / running;
@@ -172,7 +172,7 @@ static struct counter_figure figure_on_core(struct evidence evidence, const stru
                                           : figure_apart(evidence, core, events.items[i]);
         /* Fills are still a lower bound without the far ones, a rare event whose 0 is in doubt. */
         if (i > 0 && metric_is_count(&catalog[index].metric) &&
-            (events.items[i]->traits & EVENT_RARE) && strcmp(part.reason, HELD_AT_ZERO) == 0) {
+            (events.items[i]->traits & EVENT_RARE) && part.held_at_zero) {
             values[i] = per_op[i] = 0;
             whole.caveat = WITHOUT_FAR_FILLS;
             continue;

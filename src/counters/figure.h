@@ -18,6 +18,7 @@ struct counter_figure {
     double covered; /* the share of the samples in which it was counted */
     enum scope scope;
     bool derived, split;
+    bool held_at_zero; /* there is no value because a count of 0 cannot be believed */
     const char *caveat;
     char reason[384]; /* empty if there is a value */
 };

@@ -202,7 +202,7 @@ static void set_figure(struct numbers *counters, const struct metric *metric, do
     struct number *number = numbers_set(counters, metric, round(value));
     number->running = running >= FULL_TIME ? 1 : running;
     if (running < FULL_TIME)
-        number_set_estimated(number, "scaled: counted %.1f%% of the time", 100 * running);
+        number_set_estimated(number, METHOD_SCALED "counted %.1f%% of the time", 100 * running);
 }
 
 void memory_traffic_report(const struct memory_traffic *traffic, bool all_intervals,

@@ -59,7 +59,8 @@ static struct number *set_number(const struct report *report, const struct metri
         number_set_estimated(number,
                              "its events do not fit the PMU at once, and were counted apart");
     else if (figure->running < 1)
-        number_set_estimated(number, "scaled: counted %.1f%% of the time", 100 * figure->running);
+        number_set_estimated(number, METHOD_SCALED "counted %.1f%% of the time",
+                             100 * figure->running);
     return number;
 }
 
@@ -107,7 +108,7 @@ static void add_counter(const struct report *report, struct subject subject)
     if (extended) {
         number->running *= figure.covered;
         if (!figure.caveat)
-            number_set_estimated(number, "scaled: counted in %.0f of %zu samples",
+            number_set_estimated(number, METHOD_SCALED "counted in %.0f of %zu samples",
                                  figure.covered * (double)report->evidence.count,
                                  report->evidence.count);
     }

@@ -3,10 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/random.h"
 #include "counters/self_check.h"
 
-#define LINE_BYTES 64
 #define LINE_WORDS (LINE_BYTES / sizeof(uint64_t))
 #define SMALL_PAGE_BYTES 4096
 #define STREAM_BYTES (256 * MIB)

@@ -55,7 +55,7 @@ void terminal_missing_counters(const struct terminal *terminal, const struct num
 static bool needs_method(const struct number *number)
 {
     return number->source == SOURCE_ESTIMATED && number->method &&
-           !text_starts_with(number->method, "scaled") && !strstr(number->name, PER);
+           !text_starts_with(number->method, METHOD_SCALED) && !strstr(number->name, PER);
 }
 
 void terminal_counter_notes(const struct terminal *terminal, const struct numbers *counters)

@@ -15,6 +15,9 @@ enum source {
     SOURCE_UNAVAILABLE, /* `reason` says why; the value is NaN here and null in JSON */
 };
 
+/* How the method of a count begins if it was only scaled up from part of the time. */
+#define METHOD_SCALED "scaled: "
+
 enum better {
     BETTER_NEITHER,
     BETTER_LOWER,

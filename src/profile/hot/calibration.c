@@ -7,6 +7,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/random.h"

@@ -6,10 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    LINE_BYTES = 64
-};
-
 struct address_sample {
     uint64_t address;
     int64_t moved;    /* since the thread's previous address sample of this access */
