@@ -11,9 +11,9 @@
 #include "cmd/cli/sampling.h"
 #include "cmd/cli/target_options.h"
 #include "machine/describe.h"
+#include "probes/stat/view.h"
 #include "process/stat.h"
 #include "report/monitor/perfmonger.h"
-#include "report/text_breakdown.h"
 #include "result/json.h"
 
 #define PERFMONGER_LOG "perfmonger.pgr"

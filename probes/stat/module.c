@@ -1,6 +1,6 @@
 /* The description of mb stat. */
 #include "probes/modules.h"
-#include "report/views.h"
+#include "probes/stat/view.h"
 
 const struct metric_description command_metrics[] = {
     {"time_s", "time", "Wall-clock time, from the command's start to its end"},

@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "profile/cause.h"
-#include "report/text_regions.h"
+#include "report/views.h"
 
 #define SHOWN_FUNCTIONS 5
 #define SHOWN_CAUSES 5

@@ -1,6 +1,7 @@
-#include "report/text_regions.h"
-
+/* The regions that a program marked, for mb stat and mb why. */
 #include <math.h>
+
+#include "report/views.h"
 
 #define DEEPEST_INDENT 8
 #define WATCHED_CALL_NS 100 /* roughly, for two readings of the clock and the bookkeeping */

@@ -5,10 +5,10 @@
 #include "module/module.h"
 #include "report/terminal.h"
 
-size_t text_view_stat(const struct terminal *terminal, struct result_run run);
-
 /* The general view: a result's metrics, phases and counters under their own names. */
 void text_view_general(const struct terminal *terminal, const struct result *result);
+/* The phases that a command marked as regions, as a tree; nothing for a result that has none. */
+void text_regions(const struct terminal *terminal, const struct result *result);
 
 /* The one screen of a document that has "findings". */
 void text_view_survey(const struct terminal *terminal, const struct document *document);

@@ -1,5 +1,5 @@
 /* Tables with a row for each interval, CPU or process, and a column for each main counter. */
-#include "report/text_breakdown.h"
+#include "probes/stat/view.h"
 
 #include <math.h>
 #include <stdlib.h>

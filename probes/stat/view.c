@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "probes/stat/view.h"
 #include "report/monitor/system_text.h"
-#include "report/text_breakdown.h"
-#include "report/text_regions.h"
-#include "report/views.h"
 
 static void print_heading(const struct terminal *terminal, const struct result *result)
 {
