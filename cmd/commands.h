@@ -52,4 +52,7 @@ const struct command *command_named(const char *name);
 /* What runs when mb is started under this name, such as micbench-btreplay; or NULL. */
 const struct command *older_program_named(const char *name);
 
+/* The command that a program which calls mb_main becomes. */
+extern const struct command command_bench;
+
 #endif

@@ -1,10 +1,10 @@
-#include "cmd/lib/command.h"
-
+/* The options of a program that calls mb_main, and how it runs its benchmarks. */
 #include <regex.h>
 #include <stdlib.h>
 
 #include "cmd/cli/cli.h"
 #include "cmd/cli/measure.h"
+#include "cmd/commands.h"
 #include "probes/bench/bench.h"
 
 /* mb compare and mb run set it to json, so that they get the results and need not time the run. */

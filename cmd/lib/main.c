@@ -17,7 +17,7 @@
 #include "base/alloc.h"
 #include "base/file_guard.h"
 #include "cmd/cli/output.h"
-#include "cmd/lib/command.h"
+#include "cmd/commands.h"
 #include "machine/storage_use.h"
 #include "machine/topology.h"
 

@@ -1,10 +1,9 @@
 /* Picks the interval for a figure, and says what would settle one that is too wide. */
-#include "compare/estimate.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "compare/judge.h"
 #include "compare/paired.h"
 #include "compare/unpaired.h"
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "compare/estimate.h"
 #include "compare/obstacle.h"
 #include "result/imported.h"
 #include "result/merge.h"

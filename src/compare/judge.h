@@ -22,4 +22,9 @@ int judge(const struct sides *sides, const struct criteria *criteria, struct jud
 /* Would more pairs add nothing to any gated comparison? */
 bool judge_is_settled(const struct judgement *judgement);
 
+/* Fills in a comparison that has its figure and threshold. `earlier` is the same figure in one or
+ * more base runs, the latest first. */
+void estimate(struct comparison *comparison, const struct number *const *earlier, size_t count,
+              const struct sides *sides, double risk);
+
 #endif

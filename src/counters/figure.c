@@ -100,7 +100,7 @@ static struct counter_figure figure_in_group(struct evidence evidence,
     if (reading.running_ns == 0 && on_core)
         return no_figure("nothing ran on a CPU while it was counted");
     if (reading.count == 0 && on_core && zero_is_false(&evidence.plan->cores[group->core], event))
-        return (struct counter_figure){.value = NAN, .held_at_zero = true, .reason = HELD_AT_ZERO};
+        return (struct counter_figure){NAN, NAN, .held_at_zero = true, .reason = HELD_AT_ZERO};
 
     double running = reading.enabled_ns > 0 ? reading.running_ns / reading.enabled_ns : 1;
     double count = reading.count / running;

@@ -5,7 +5,6 @@
 
 #include "base/alloc.h"
 #include "harness/placement.h"
-#include "machine/peers.h"
 
 static bool is_listed(const struct id_list *list, unsigned id)
 {
@@ -54,7 +53,7 @@ struct peer_cpus usable_peers(const struct topology *topology, const struct run_
         const struct cpu_place *own = topology_cpu(topology, placement.bindings[0].cpu);
         cpus.ids[cpus.count++] = own->id;
         for (unsigned i = 0; i < usable.count && cpus.count < MOST_PEER_CPUS; i++)
-            if (usable_leads_core(&usable, i) && peers_match(topology, own, &usable.cpus[i]))
+            if (usable_leads_core(&usable, i) && topology_are_peers(topology, own, &usable.cpus[i]))
                 cpus.ids[cpus.count++] = usable.cpus[i].id;
     }
     placement_free(&placement);

@@ -234,3 +234,17 @@ int topology_pin(const struct topology *topology, unsigned cpu, struct error *er
     hwloc_bitmap_free(set);
     return status;
 }
+
+/* The kind of core in a hybrid processor; -1 on a machine whose cores are all alike. */
+static int kind_of(const struct topology *topology, const struct cpu_place *cpu)
+{
+    hwloc_obj_t pu = hwloc_get_pu_obj_by_os_index(topology->hwloc, cpu->id);
+    return pu ? hwloc_cpukinds_get_by_cpuset(topology->hwloc, pu->cpuset, 0) : -1;
+}
+
+bool topology_are_peers(const struct topology *topology, const struct cpu_place *a,
+                        const struct cpu_place *b)
+{
+    return a->core != b->core && a->last_cache == b->last_cache && a->node == b->node &&
+           kind_of(topology, a) == kind_of(topology, b);
+}

@@ -56,6 +56,10 @@ bool topology_node_has_memory(const struct topology *topology, const struct numa
 /* The size of one cache of that level, or of the last; 0 when unknown. */
 uint64_t topology_cache_bytes(const struct topology *topology, unsigned level);
 uint64_t topology_last_cache_bytes(const struct topology *topology);
+/* Are they different cores of one kind, under one last cache and on one node? A measurement of
+ * private caches gives the same answer on such cores. */
+bool topology_are_peers(const struct topology *topology, const struct cpu_place *a,
+                        const struct cpu_place *b);
 
 /* Refuses a topology that is not this machine's: nothing can be bound to it. */
 int topology_check_real(const struct topology *topology, struct error *err);

@@ -19,4 +19,14 @@ json_t *diagnosis_share(double part, double whole, const char *method);
 bool diagnosis_is_idle(const struct profile *profile, const struct charges *charges);
 bool diagnosis_is_too_short(const struct profile *profile, const struct charges *charges);
 
+struct cause_case {
+    const struct profile *profile;
+    const struct charges *charges;
+    const struct result *result;
+    const struct charge *example; /* from the cause's largest place, and typical of it */
+};
+
+/* Sets "evidence", "advice" and "details" in the cause's JSON. Returns how its share was found. */
+const char *evidence_write(const struct cause_case *of, json_t *cause);
+
 #endif

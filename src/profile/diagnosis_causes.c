@@ -5,7 +5,6 @@
 #include "base/alloc.h"
 #include "base/random.h"
 #include "profile/diagnosis.h"
-#include "profile/evidence.h"
 
 #define LEAST_SHARE 0.001
 #define MOST_PLACES 10

@@ -1,11 +1,11 @@
-#include "profile/evidence.h"
-
+/* The sentences that say how a cause is known, and what would help. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "profile/diagnosis.h"
 
 static const char by_samples[] = "CPU time, shared out by timer samples";
 static const char by_snapshots[] = "time off the CPU, shared out by looks at /proc";

@@ -1,6 +1,7 @@
-#include "profile/holdups.h"
-
+/* Tells the waits that hold a program up from those that do not. */
 #include <math.h>
+
+#include "profile/timesheet.h"
 
 #define BUSY 0.85
 /* A thread does the program's work, and not its housekeeping, if it is on a CPU for this much of

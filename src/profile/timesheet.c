@@ -7,7 +7,6 @@
 
 #include "base/alloc.h"
 #include "base/arithmetic.h"
-#include "profile/holdups.h"
 
 #define MOST_ENDED_THREADS 256
 #define MOST_WAITS_KEPT 32

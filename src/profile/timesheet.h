@@ -196,4 +196,20 @@ void timesheet_close_window(struct timesheet *sheet);
 void timesheet_finish(struct timesheet *sheet);
 void timesheet_free(struct timesheet *sheet);
 
+/* The rest is in holdups.c. */
+struct window window_of(const struct timesheet *sheet);
+
+/* How much of a thread's blocked time since it was last shared out counts, if it was spent here. */
+struct claim {
+    enum wait_kind kind;
+    enum wait_rank rank;
+    double ns;
+};
+struct claim claim_of(const struct timesheet *sheet, const struct window *window,
+                      const struct thread *thread, const struct observation *observation,
+                      bool last);
+
+/* Sets `held_up`. */
+void holdups_decide(struct timesheet *sheet);
+
 #endif

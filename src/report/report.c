@@ -1,9 +1,9 @@
 #include "report/report.h"
 
 #include "module/module.h"
-#include "report/stacks/exports.h"
 #include "result/imported.h"
 #include "result/json.h"
+#include "result/stacks.h"
 
 const char *const format_names[] = {
     "text",    "json",  "csv",       "markdown", "micbench", "junit", "github-benchmark",

@@ -44,4 +44,9 @@ void report_bencher(FILE *out, const struct document *document);
 void report_remarks(const struct terminal *terminal, const struct document *document);
 void report_failures(const struct terminal *terminal, const struct document *document);
 
+/* A line for each call path: "thread;outer;inner NANOSECONDS". */
+void export_collapsed(FILE *out, const struct result *result);
+/* A gzipped profile.proto, with the cause and the thread as each sample's labels. */
+int export_pprof(FILE *out, const struct result *result, struct error *err);
+
 #endif

@@ -5,7 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/stacks/exports.h"
+#include "report/report.h"
+#include "result/stacks.h"
 
 /* The format has no escapes. A semicolon would start another frame, and readers take a number after
  * a name's last space for the first count of a differential profile. */

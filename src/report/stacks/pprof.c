@@ -7,7 +7,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "report/stacks/exports.h"
+#include "report/report.h"
+#include "result/stacks.h"
 
 /* The numbers of each message's fields. */
 /* clang-format off */
