@@ -10,20 +10,9 @@
 #include "result/expectation.h"
 #include "result/processor.h"
 
-/* The position of `key`, which is `next` if it is new. Frees the key. */
-static size_t position_of(json_t **index, char *key, size_t next)
-{
-    if (!*index)
-        *index = json_object();
-    size_t position = fields_count(*index, key, next);
-    json_object_set_new_nocheck(*index, key, json_integer((json_int_t)position));
-    free(key);
-    return position;
-}
-
 static size_t group_of(struct fleet *fleet, const struct document *document)
 {
-    size_t at = position_of(&fleet->group_index, facts_machine_kind(document), fleet->group_count);
+    size_t at = string_table_take(&fleet->group_index, facts_machine_kind(document));
     if (at == fleet->group_count) {
         const json_t *cpu = json_object_get(document->machine, "cpu");
         char *model = processor_name(document->machine, "unknown CPU");
@@ -62,7 +51,7 @@ static void add_readings(struct fleet_group *group, size_t host, const struct re
             continue;
         char *key = alloc_printf("%s\n%s\n%s\n%u", result->name, number->name, number->unit,
                                  result->workload_version);
-        size_t at = position_of(&group->figure_index, key, group->figure_count);
+        size_t at = string_table_take(&group->figure_index, key);
         if (at == group->figure_count) {
             struct fleet_figure figure = {alloc_string(result->name), alloc_string(number->name),
                                           alloc_string(number->unit), figures[i].better,
@@ -156,7 +145,7 @@ static void group_free(struct fleet_group *group)
         free(group->figures[i].unit);
         free(group->figures[i].readings);
     }
-    json_decref(group->figure_index);
+    string_table_free(&group->figure_index);
     json_decref(group->votes);
     free(group->figures);
     free(group->label);
@@ -168,7 +157,7 @@ void fleet_free(struct fleet *fleet)
         host_free(&fleet->hosts[i]);
     for (size_t i = 0; i < fleet->group_count; i++)
         group_free(&fleet->groups[i]);
-    json_decref(fleet->group_index);
+    string_table_free(&fleet->group_index);
     free(fleet->hosts);
     free(fleet->groups);
     free(fleet->outliers);

@@ -4,6 +4,7 @@
 
 #include "compare/facts.h"
 #include "compare/gated.h"
+#include "result/string_table.h"
 
 /* Of two hosts that differ, neither is the odd one. */
 #define FLEET_LEAST_HOSTS 3
@@ -29,7 +30,7 @@ struct fleet_group {
     size_t host_count;
     struct fleet_figure *figures;
     size_t figure_count;
-    json_t *figure_index;
+    struct string_table figure_index;
     json_t *votes; /* for each fact, how many hosts have each of its values */
 };
 
@@ -57,7 +58,7 @@ struct fleet {
     size_t host_count;
     struct fleet_group *groups;
     size_t group_count;
-    json_t *group_index;
+    struct string_table group_index;
     struct fleet_host **outliers; /* worst first */
     size_t outlier_count;
 };

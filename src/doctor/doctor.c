@@ -16,7 +16,6 @@
 #define THP "/sys/kernel/mm/transparent_hugepage/enabled"
 #define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0"
 #define BUSY_NS UINT64_C(300000000)
-#define STOLEN_SHARE 0.05
 
 /* A warning spoils or prevents measurements; a note is worth knowing, and often best left. */
 enum status {

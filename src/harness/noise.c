@@ -9,7 +9,6 @@
 #include "monitor/procfs.h"
 #include "result/quantity.h"
 
-#define STOLEN_SHARE 0.05
 #define THROTTLED_SHARE 0.01
 #define PREEMPTED_SHARE 0.10
 /* /proc/stat counts in ticks of 10 ms, so one or two may be rounding. */

@@ -4,6 +4,9 @@
 
 #include "harness/probe.h"
 
+/* From this share of a CPU's time, what the hypervisor takes gets a warning. */
+#define STOLEN_SHARE 0.05
+
 /* Running totals at one moment, or, after noise_end, their growth since then. */
 struct noise {
     uint64_t elapsed_ns, throttled_ns;

@@ -4,6 +4,8 @@
 
 #include "result/result.h"
 
+#define DIGITS "0123456789"
+
 struct importer;
 
 /* A position in a log whose lines each end with a NUL. Copy it to look ahead. */

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "import/importer.h"
 
-#define DIGITS "0123456789"
 #define ESCAPE '\033'
 
 static void drop_escapes(char *text)

@@ -10,8 +10,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "import/importer.h"
 
-#define DIGITS "0123456789"
 #define MAX_FIELDS 32
 #define COPY(into, text) snprintf(into, sizeof(into), "%.*s", (int)sizeof(into) - 1, text)
 
@@ -143,11 +143,6 @@ static bool parse_json(const char *text, struct perf_line *line)
     return true;
 }
 
-static bool all_digits(const char *text)
-{
-    return *text && !text[strspn(text, DIGITS)];
-}
-
 /* A comma inside pmu/terms/ or inside quotes ends no field. */
 static size_t split_fields(char *text, char separator, char **fields)
 {
@@ -191,16 +186,16 @@ static bool parse_csv_tail(char **fields, size_t count, bool comma, struct perf_
         set_spread(line, percent);
         if (at > 1U + cut)
             add_place(line, fields[0]);
-    } else if (!all_digits(fields[0])) {
+    } else if (!log_is_count(fields[0])) {
         add_place(line, fields[at++]);
     }
     if (at == count) /* before Linux 4.1 */
         return true;
-    if (at + 1 >= count || !all_digits(fields[at]) || !isdigit((unsigned char)fields[at + 1][0]))
+    if (at + 1 >= count || !log_is_count(fields[at]) || !isdigit((unsigned char)fields[at + 1][0]))
         return false;
     parse_number(fields[at], false, &line->count.run_ns);
-    bool cut = comma && all_digits(fields[at + 1]) && at + 2 < count &&
-               all_digits(fields[at + 2]) && strlen(fields[at + 2]) == 2;
+    bool cut = comma && log_is_count(fields[at + 1]) && at + 2 < count &&
+               log_is_count(fields[at + 2]) && strlen(fields[at + 2]) == 2;
     snprintf(percent, sizeof(percent), "%.8s%s%.8s", fields[at + 1], cut ? "." : "",
              cut ? fields[at + 2] : "");
     set_running(line, percent);
@@ -218,7 +213,7 @@ static void set_event(struct perf_line *line, const char *value, const char *uni
 {
     size_t length = strlen(value);
     bool six_decimals =
-        length > 7 && !is_digit(value[length - 7]) && all_digits(value + length - 6);
+        length > 7 && !is_digit(value[length - 7]) && log_is_count(value + length - 6);
     COPY(line->unit, !is_clock(name)                                      ? unit
                      : six_decimals || (*unit && strcmp(unit, "ns") != 0) ? "msec"
                                                                           : "ns");
@@ -252,8 +247,8 @@ static bool parse_csv(char *text, char separator, bool has_unit, struct perf_lin
     const char *unit = has_unit ? fields[event - 1] : "";
     size_t first = event - 1 - has_unit, digits = strlen(fields[first]);
     /* Only a clock or a value with a unit has decimals, which a decimal comma cuts off. */
-    bool cut = separator == ',' && first > 0 && all_digits(fields[first]) &&
-               all_digits(fields[first - 1]) &&
+    bool cut = separator == ',' && first > 0 && log_is_count(fields[first]) &&
+               log_is_count(fields[first - 1]) &&
                (*unit ? digits == 2 && strcmp(unit, "ns") != 0
                       : digits == 6 && is_clock(fields[event]) && first == 1);
     first -= cut;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "import/importer.h"
 #include "import/perf_line.h"
 
-#define DIGITS "0123456789"
 #define BLANKS " \t"
 
 static void drop_colours(char *text)

@@ -55,6 +55,13 @@ void escape_markdown(FILE *out, const char *text)
     free(printable);
 }
 
+void escape_markdown_between(FILE *out, const char *before, const char *text, const char *after)
+{
+    fputs(before, out);
+    escape_markdown(out, text);
+    fputs(after, out);
+}
+
 static bool is_plain_number(const char *text, size_t length)
 {
     size_t digits = 0, points = 0;

@@ -6,26 +6,19 @@
 #include "report/compare/wording.h"
 #include "report/escape.h"
 
-static void print_between(FILE *out, const char *before, const char *text, const char *after)
-{
-    fputs(before, out);
-    escape_markdown(out, text);
-    fputs(after, out);
-}
-
 static void print_outline(FILE *out, struct outline outline)
 {
     for (size_t s = 0; s < outline.count; s++) {
-        print_between(out, "\n#### ", outline.sections[s].title, "\n\n");
+        escape_markdown_between(out, "\n#### ", outline.sections[s].title, "\n\n");
         for (size_t i = 0; i < outline.sections[s].count; i++)
-            print_between(out, "- ", outline.sections[s].lines[i], "\n");
+            escape_markdown_between(out, "- ", outline.sections[s].lines[i], "\n");
     }
     outline_free(&outline);
 }
 
 static void print_cell(FILE *out, const char *text)
 {
-    print_between(out, "| ", text, " ");
+    escape_markdown_between(out, "| ", text, " ");
 }
 
 static void print_comparison(FILE *out, const struct comparison *comparison)
@@ -38,15 +31,15 @@ static void print_comparison(FILE *out, const struct comparison *comparison)
     print_cell(out, wording_change(comparison->change.centre).s);
     print_cell(out, wording_interval(comparison->change).s);
     fprintf(out, "| %g%% ", 100 * comparison->threshold);
-    print_between(out, fails ? "| **" : "| ", wording_verdict(comparison),
-                  fails ? "** |\n" : " |\n");
+    escape_markdown_between(out, fails ? "| **" : "| ", wording_verdict(comparison),
+                            fails ? "** |\n" : " |\n");
 }
 
 void judgement_markdown(FILE *out, const struct judgement *judgement, bool strict)
 {
     char *title = wording_title(judgement), *outcome = wording_outcome(judgement, strict);
-    print_between(out, "### ", outcome, "\n\n");
-    print_between(out, "Compared ", title, "\n");
+    escape_markdown_between(out, "### ", outcome, "\n\n");
+    escape_markdown_between(out, "Compared ", title, "\n");
     free(title);
     free(outcome);
     print_outline(out, outline_of_differences(judgement));
@@ -64,14 +57,15 @@ void judgement_markdown(FILE *out, const struct judgement *judgement, bool stric
 void fleet_markdown(FILE *out, const struct fleet *fleet)
 {
     char *title = wording_fleet_title(fleet);
-    print_between(out, "### ", title, "\n");
+    escape_markdown_between(out, "### ", title, "\n");
     free(title);
     print_outline(out, outline_of_hosts(fleet));
     for (size_t g = 0; g < fleet->group_count; g++) {
         const struct fleet_group *group = &fleet->groups[g];
         char *size = wording_group_size(group);
-        print_between(out, "\n#### ", group->label, ": ");
-        print_between(out, "", size, "\n\n| benchmark | metric | median |\n|---|---|--:|\n");
+        escape_markdown_between(out, "\n#### ", group->label, ": ");
+        escape_markdown_between(out, "", size,
+                                "\n\n| benchmark | metric | median |\n|---|---|--:|\n");
         free(size);
         for (size_t i = 0; i < group->figure_count; i++) {
             const struct fleet_figure *figure = &group->figures[i];

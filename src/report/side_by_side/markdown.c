@@ -7,17 +7,10 @@
 #include "report/escape.h"
 #include "report/side_by_side/wording.h"
 
-static void print_between(FILE *out, const char *before, const char *text, const char *after)
-{
-    fputs(before, out);
-    escape_markdown(out, text);
-    fputs(after, out);
-}
-
 /* Takes the text. */
 static void print_and_free(FILE *out, const char *before, char *text, const char *after)
 {
-    print_between(out, before, text, after);
+    escape_markdown_between(out, before, text, after);
     free(text);
 }
 
@@ -27,7 +20,7 @@ static void print_head(FILE *out, const struct side_by_side *table, const char *
     fprintf(out, "\n| %s |", title);
     for (size_t machine = 0; machine < table->machines.count; machine++) {
         fprintf(out, " %s", side_letter(machine).s);
-        print_between(out, ": ", table->machines.items[machine].name, " |");
+        escape_markdown_between(out, ": ", table->machines.items[machine].name, " |");
     }
     fputs("\n|---|", out);
     for (size_t machine = 0; machine < table->machines.count; machine++)
@@ -41,17 +34,17 @@ static void print_figures(FILE *out, const struct side_by_side *table, enum basi
     for (const struct side_row *row = table->rows; row < table->rows + table->row_count; row++) {
         if (basis == BASIS_PRICE && !side_row_has_ratio(table, row, basis))
             continue;
-        print_between(out, "| ", row->label, " |");
+        escape_markdown_between(out, "| ", row->label, " |");
         for (size_t machine = 0; machine < table->machines.count; machine++) {
             struct performance performance = row->cells[machine].on[basis];
             struct label value = basis == BASIS_PRICE ? side_rate_for_price(table, row, machine)
                                                       : side_value(&row->cells[machine]);
             bool clear =
                 performance.standing == STANDING_BETTER || performance.standing == STANDING_WORSE;
-            print_between(out, " ", value.s,
-                          *value.s && performance.standing != STANDING_NONE ? ", " : "");
-            print_between(out, clear ? "**" : "", side_verdict(performance).s,
-                          clear ? "** |" : " |");
+            escape_markdown_between(out, " ", value.s,
+                                    *value.s && performance.standing != STANDING_NONE ? ", " : "");
+            escape_markdown_between(out, clear ? "**" : "", side_verdict(performance).s,
+                                    clear ? "** |" : " |");
         }
         fputc('\n', out);
     }
@@ -64,9 +57,9 @@ static void print_differences(FILE *out, const struct side_by_side *table)
         print_head(out, table, "what differs", "---");
     const char *title;
     json_object_foreach (differences, title, texts) {
-        print_between(out, "| ", title, " |");
+        escape_markdown_between(out, "| ", title, " |");
         for (size_t i = 0; i < json_array_size(texts); i++)
-            print_between(out, " ", json_string_value(json_array_get(texts, i)), " |");
+            escape_markdown_between(out, " ", json_string_value(json_array_get(texts, i)), " |");
         fputc('\n', out);
     }
     json_decref(differences);
@@ -77,7 +70,7 @@ void side_by_side_markdown(FILE *out, const struct side_by_side *table)
     fprintf(out, "### %zu machines side by side\n\n", table->machines.count);
     for (size_t machine = 0; machine < table->machines.count; machine++) {
         fprintf(out, "- **%s", side_letter(machine).s);
-        print_between(out, ": ", table->machines.items[machine].name, "**");
+        escape_markdown_between(out, ": ", table->machines.items[machine].name, "**");
         print_and_free(out, " · ", side_description(table, machine), "\n");
     }
     for (size_t machine = 1; machine < table->machines.count; machine++)
@@ -90,7 +83,7 @@ void side_by_side_markdown(FILE *out, const struct side_by_side *table)
 
     json_t *notes = side_notes(table);
     for (size_t i = 0; i < json_array_size(notes); i++)
-        print_between(out, "\n", json_string_value(json_array_get(notes, i)), "\n");
+        escape_markdown_between(out, "\n", json_string_value(json_array_get(notes, i)), "\n");
     json_decref(notes);
     char *warnings = side_warnings(table);
     if (warnings)
