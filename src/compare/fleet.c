@@ -15,13 +15,15 @@ static size_t group_of(struct fleet *fleet, const struct document *document)
     size_t at = string_table_take(&fleet->group_index, facts_machine_kind(document));
     if (at == fleet->group_count) {
         const json_t *cpu = json_object_get(document->machine, "cpu");
-        char *model = processor_name(document->machine, "unknown CPU");
-        uint64_t cores = fields_count(cpu, "cores", 0);
-        struct fleet_group group = {.votes = json_object()};
-        group.label = cores ? alloc_printf("%s, %s core%s", model, format_grouped(cores).s,
-                                           cores == 1 ? "" : "s")
-                            : alloc_string(model);
-        free(model);
+        char *name = processor_name(document->machine, "unknown CPU");
+        uint64_t count = fields_count(cpu, "cores", 0);
+        struct label cores =
+            label_printf(", %s core%s", format_grouped(count).s, count == 1 ? "" : "s");
+        struct fleet_group group = {
+            alloc_printf("%s%s", name, count ? cores.s : ""),
+            alloc_printf("%s%s", fields_text(cpu, "model", "unknown CPU"), count ? cores.s : ""),
+            .votes = json_object()};
+        free(name);
         APPEND(fleet->groups, fleet->group_count, group);
     }
     return at;
@@ -149,6 +151,7 @@ static void group_free(struct fleet_group *group)
     json_decref(group->votes);
     free(group->figures);
     free(group->label);
+    free(group->machine);
 }
 
 void fleet_free(struct fleet *fleet)

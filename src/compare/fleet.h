@@ -26,7 +26,8 @@ struct fleet_figure {
 };
 
 struct fleet_group {
-    char *label; /* "AMD EPYC 7763, 64 cores" */
+    char *label;   /* "AMD EPYC 7763 (Zen 3), 64 cores" */
+    char *machine; /* the same without the microarchitecture, as the JSON has it */
     size_t host_count;
     struct fleet_figure *figures;
     size_t figure_count;

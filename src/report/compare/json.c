@@ -187,7 +187,7 @@ json_t *fleet_to_json(const struct fleet *fleet, bool strict)
     for (size_t g = 0; g < fleet->group_count; g++) {
         const struct fleet_group *group = &fleet->groups[g];
         json_t *object = append_object(array);
-        fields_set_text(object, "machine", group->label);
+        fields_set_text(object, "machine", group->machine);
         fields_set_count(object, "hosts", group->host_count);
         json_t *figures = add_array(object, "figures");
         for (size_t i = 0; i < group->figure_count; i++)
