@@ -215,8 +215,12 @@ static int check_job_names(const struct io_job *job, const struct fio_naming *na
     for (size_t i = 0; i < job->settings.target_count; i++) {
         const char *path = job->settings.targets[i];
         struct stat found;
-        if ((naming->must_exist || names_device(path)) && stat(path, &found) < 0)
+        bool exists = stat(path, &found) == 0;
+        if (!exists && (naming->must_exist || names_device(path)))
             return error_errno(err, ERR_INPUT, "cannot use %s", path);
+        /* An unset variable can leave the directory of a name, and that is not the disk meant. */
+        if (exists && S_ISDIR(found.st_mode) && (naming->filename || naming->format))
+            return error_set(err, ERR_INPUT, "%s is a directory; name it with directory", path);
     }
     return 0;
 }

@@ -19,7 +19,7 @@ setup() {
 
 @test "every command that measures takes it, and refuses a mistyped metric before it runs" {
     local command
-    for command in mem lock io groupby join survey; do
+    for command in cpu mem lock os io groupby join survey; do
         refuses "no result has a metric or counter latncy" "$command" --expect 'latncy<1'
     done
     for command in stat why; do

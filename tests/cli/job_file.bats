@@ -91,6 +91,8 @@ rejects() {
     job_file '[a]' directory=precious size=64k rw=write
     refuses "precious is not a directory" io --job job.fio --overwrite
     cmp precious before
+    job_file '[a]' 'filename=./${MB_UNSET}' size=64k
+    refuses "./ is a directory" io --job job.fio
     job_file '[a]' directory=missing size=64k
     refuses "cannot use the directory missing" io --job job.fio
     job_file '[a]' filename=missing size=64k allow_file_create=0
@@ -168,6 +170,31 @@ rejects() {
     cmp precious before
 }
 
+@test "a job that reads leaves a user's file as it was, and no job shortens, lengthens or removes one" {
+    written precious 64K
+    cp -p precious before
+    job_file '[a]' filename=precious unlink=1 overwrite=1 end_fsync=1 '[b]' filename=missing size=64k
+    mb_json io --job job.fio --overwrite
+    job_file '[a]' filename=precious size=128k
+    refuses "never extends" io --job job.fio --overwrite
+    job_file '[a]' filename=precious rw=write file_append=1 size=64k
+    refuses "scratch file" io --job job.fio --overwrite
+    job_file '[a]' 'filename_format=precious' rw=randrw rwmixread=99 size=64k
+    refuses "--overwrite" io --job job.fio
+    cmp precious before
+    [[ ! -e missing && ! precious -nt before ]]
+}
+
+@test "no job writes to a mounted device, whatever the job file allows" {
+    ext4_image image
+    attach image
+    mount_on mounted -o ro "$LOOP"
+    cp image before
+    job_file '[global]' allow_mounted_write=1 '[reader]' "filename=$LOOP" "[$LOOP]" stonewall rw=write
+    refuses "$LOOP is in use" io --job job.fio --overwrite
+    cmp image before
+}
+
 @test "--job reads what --print-fio prints as the same load" {
     local options
     written target 1M
@@ -213,20 +240,40 @@ rejects() {
     done <taken
 }
 
+@test "the manual's example is understood without a note" {
+    sed -n '/^\[global\]/,/^\.Ed/p' "$ROOT/man/mb-job.5" | sed '$d' >job.fio
+    DIR=. run -0 --separate-stderr mb io --job job.fio --print-fio
+    has '[log]' fdatasync=1 '[tables]' rwmixwrite=30
+    [[ -z $stderr ]]
+}
+
 @test "each of fio's own examples is understood, or refused with a line and a cause" {
-    local file examples=/usr/share/doc/fio/examples understood=0 refused=0
+    local file code examples=/usr/share/doc/fio/examples understood=0 refused=0
     [[ -e $examples/jesd219.fio ]] || skip "needs fio-examples"
     # They name real devices and hosts, so they must never be given to mb without --print-fio.
     for file in "$examples"/*.fio; do
-        if mb io -q --job "$file" --print-fio >printed.fio 2>errors; then
+        code=0
+        mb io -q --job "$file" --print-fio >printed.fio 2>errors || code=$?
+        if ((code == 0)); then
             mb io -q --job printed.fio --print-fio | diff printed.fio -
             understood=$((understood + 1))
         else
             grep -Eq "^mb io: $file, line [0-9]+: [a-z]" errors
             grep -q "is refused for" errors
+            ((code == 2))
             refused=$((refused + 1))
         fi
     done
     echo "$understood understood, $refused refused"
-    ((understood >= 15))
+    ((understood >= 17 && refused > 0))
+}
+
+@test "--print-fio touches no target or directory, and starts no program" {
+    need_plain_build
+    need_program strace
+    job_file '[a]' directory=named-folder size=1m '[b]' filename=named-file rw=write \
+        '[c]' 'filename_format=named-$jobnum' size=1m
+    strace -f -o calls -e trace=%file,%network,%process "$MB" io -q --job job.fio --print-fio
+    grep -q 'open.*job.fio' calls
+    run -1 grep -E 'named-|socket|clone|fork' calls
 }
