@@ -8,7 +8,7 @@
 
 /* Every array of a column can be read this far past its end, so that loops may load whole words and
  * vectors. */
-#define COLUMN_PADDING_BYTES 64
+#define COLUMN_PADDING_BYTES 128
 
 enum column_type {
     COLUMN_INT32,

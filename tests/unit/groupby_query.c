@@ -211,6 +211,33 @@ static void a_table_that_outgrows_its_estimate_gives_way_to_partitions(void **st
     assert_kernels_are_right(3, 64);
 }
 
+/* Sparse, so that they need a table. The key 0 looks like a free slot, one key has most rows of
+ * the second half, and new keys keep coming, so that the table grows while rows wait in it. */
+static struct cell awkward_keys(uint64_t row)
+{
+    uint64_t value = row > 100000 && row % 4 ? 7 : mix64(row) % (1 + row % 100000 / 16);
+    return (struct cell){(int64_t)(value * 1000003), .is_null = drawn.null_share && row % 97 == 0};
+}
+
+/* With AVX-512, slots of four and eight words are added to as one vector. */
+static void every_width_of_slot(void **state)
+{
+    const enum column_type types[] = {COLUMN_INT32, COLUMN_INT64, COLUMN_TEXT};
+    const enum aggregate_function functions[] = {FUNCTION_SUM, FUNCTION_MIN, FUNCTION_AVG,
+                                                 FUNCTION_MAX, FUNCTION_MAX};
+    for (unsigned aggregates = 1; aggregates <= COUNT_OF(functions); aggregates++) {
+        start_table(200000);
+        drawn.null_share = aggregates % 2;
+        add_key(types[aggregates % COUNT_OF(types)], awkward_keys);
+        for (unsigned a = 0; a < aggregates; a++)
+            add_aggregate(functions[a], add_column(a % 3 == 2 ? COLUMN_DOUBLE : COLUMN_INT32,
+                                                   a == 1 ? awkward_keys : any_number));
+        assert_kernels_are_right(1, 16);
+        assert_string_equal(tuned_route, "table");
+        assert_kernels_are_right(2, 16);
+    }
+}
+
 /* The kernels of a set take turns in the same memory, and report after the last turn. */
 static void each_kernel_reports_its_own_pass(void **state)
 {
@@ -277,6 +304,7 @@ int main(void)
         cmocka_unit_test(random_queries),
         cmocka_unit_test(keys_that_the_sample_missed),
         cmocka_unit_test(a_table_that_outgrows_its_estimate_gives_way_to_partitions),
+        cmocka_unit_test(every_width_of_slot),
         cmocka_unit_test(each_kernel_reports_its_own_pass),
         cmocka_unit_test(long_texts_are_compared_and_not_only_their_hashes),
         cmocka_unit_test(sums_are_wide_wherever_they_could_wrap),

@@ -8,7 +8,7 @@
 #ifndef MB_PROBES_GROUPBY_ENGINE_H
 #define MB_PROBES_GROUPBY_ENGINE_H
 
-#include "probes/groupby/engine/table.h"
+#include "probes/groupby/engine/whole_rows.h"
 #include "probes/groupby/kernel.h"
 
 #define CACHE_LINE_BYTES 64
@@ -23,7 +23,7 @@ struct strategy {
     int64_t array_first;
     uint64_t array_count;
     unsigned table_bits; /* its first size; 0 sends every row to the partitions */
-    bool pads_slots;     /* so that none of that table's lies in two cache lines */
+    bool pads_slots;     /* and elements, so that none of the scan's lies in two cache lines */
     bool spreads_frequent_group;
     /* Once a thread's table holds more groups, the rest of its rows go to the partitions. */
     uint64_t table_most_groups;
@@ -43,33 +43,81 @@ void strategy_fit(struct strategy *strategy, const struct row_layout *layout,
 struct scan {
     struct strategy strategy;
     struct row_layout layout;
-    struct block array;
+    struct slot_grid array; /* see scan_array_slot */
+    uint64_t array_bytes;
     struct group_table table;
+    struct waiting_rows *waiting; /* NULL unless rows are added whole */
     uint64_t partitioned_rows;
     bool partitioned_references;
 };
+
+static inline bool scan_prefetches(const struct scan *scan)
+{
+    return scan->array_bytes >= scan->strategy.prefetch_from_bytes ||
+           table_prefetches(&scan->table);
+}
 
 /* An element of the array is a slot without its key, so that more of them fit a cache line. This
  * gives where the slot would start: its key must not be touched. */
 static inline uint64_t *scan_array_slot(const struct scan *scan, uint64_t index)
 {
-    return (uint64_t *)scan->array.base +
-           index * (scan->layout.slot_words - scan->layout.key_words);
+    return grid_slot(scan->array, index);
 }
 
-static inline uint64_t array_bytes_for(const struct row_layout *layout, uint64_t count)
+static inline unsigned padded_words(unsigned words, bool pads)
 {
-    return (count * (layout->slot_words - layout->key_words) + layout->key_words) *
-           sizeof(uint64_t);
+    bool fits_a_line = words * sizeof(uint64_t) <= CACHE_LINE_BYTES;
+    return pads && fits_a_line ? (unsigned)two_to_the(bits_for(words)) : words;
 }
 
-static inline unsigned padded_slot_words(const struct row_layout *layout, bool pads)
+static inline unsigned strategy_slot_words(const struct strategy *strategy,
+                                           const struct row_layout *layout)
 {
-    bool fits_a_line = layout->slot_words * sizeof(uint64_t) <= CACHE_LINE_BYTES;
-    return pads && fits_a_line ? (unsigned)two_to_the(bits_for(layout->slot_words))
-                               : layout->slot_words;
+    return padded_words(layout->slot_words, strategy->pads_slots);
 }
 
+static inline unsigned strategy_element_words(const struct strategy *strategy,
+                                              const struct row_layout *layout)
+{
+    return padded_words(layout->slot_words - layout->key_words, strategy->pads_slots);
+}
+
+/* A line comes before the first element, for the key that it lacks. */
+static inline uint64_t strategy_array_bytes(const struct strategy *strategy,
+                                            const struct row_layout *layout)
+{
+    uint64_t words = strategy->array_count * strategy_element_words(strategy, layout);
+    return words ? FALSE_SHARING_BYTES + words * sizeof(uint64_t) : 0;
+}
+
+/* The room for a block's keys, and for the lanes of whole rows. */
+static inline size_t block_bytes_for(const struct row_layout *layout)
+{
+    return (layout->key_words + MOST_LANES) * QUERY_BLOCK_ROWS * sizeof(uint64_t);
+}
+
+/* One block of rows, on its way. */
+struct row_block {
+    uint64_t first;
+    size_t count;
+    struct packed_keys keys;
+    uint64_t *words;
+    unsigned table_bits; /* the table's size when the rows' homes were found */
+    _Alignas(FALSE_SHARING_BYTES) uint64_t hashes[QUERY_BLOCK_ROWS];
+    uint64_t *places[QUERY_BLOCK_ROWS]; /* each row's slot, or its record in a partition */
+};
+
+static inline void scan_pack_and_hash(const struct scan *scan, struct row_block *block)
+{
+    const struct key_routines *routines = scan->strategy.routines;
+    block->keys = keys_pack(&scan->layout, routines, block->first, block->count, block->words);
+    keys_hash(&scan->layout, routines, block->keys, block->count, block->hashes);
+}
+
+/* Adds rows to the scan's array or table until that has too many groups. Returns the first row
+ * that it left. */
+uint64_t scan_aggregate(struct scan *scan, struct worker *w, struct row_block blocks[2],
+                        uint64_t first, uint64_t end);
 void engine_scan(struct worker *w, const struct strategy *strategy);
 int engine_merge(struct worker *w, struct error *err);
 /* The groups of a partition of the merge when no strategy has chosen the partitions. */

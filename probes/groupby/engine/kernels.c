@@ -76,11 +76,11 @@ static uint64_t scratch_bytes(const struct input_size *extent)
     layout_init(&layout, extent->config->query, strategy.text_words);
     uint64_t rows = divided_up(extent->rows, extent->threads);
     uint64_t groups = smaller(extent->groups, rows), merged = 2 * MERGE_PARTITION_GROUPS;
-    uint64_t bytes = layout.key_words * QUERY_BLOCK_ROWS * sizeof(uint64_t) +
-                     array_bytes_for(&layout, strategy.array_count);
+    uint64_t bytes = 2 * block_bytes_for(&layout) + sizeof(struct waiting_rows) +
+                     strategy_array_bytes(&strategy, &layout);
     if (strategy.table_bits > 0)
-        bytes += table_bytes_for(padded_slot_words(&layout, strategy.pads_slots),
-                                 strategy.table_bits, smaller(groups, strategy.table_most_groups));
+        bytes += table_bytes_for(strategy_slot_words(&strategy, &layout), strategy.table_bits,
+                                 smaller(groups, strategy.table_most_groups));
     if (strategy.table_bits == 0 || groups > strategy.table_most_groups) {
         uint64_t partitions = two_to_the(strategy.partition_bits);
         bytes += slabs_of_records_bytes(partitions, rows, layout.record_words * sizeof(uint64_t));
@@ -125,8 +125,7 @@ static double share_of_scattered(const struct row_layout *layout, uint64_t group
 static void describe_choice(const struct scan *scan, uint64_t partitioned, struct result *result)
 {
     const struct strategy *strategy = &scan->strategy;
-    bool prefetches = partitioned == 0 && (scan->array.bytes >= strategy->prefetch_from_bytes ||
-                                           table_prefetches(&scan->table));
+    bool prefetches = partitioned == 0 && scan_prefetches(scan);
     const char *route = strategy->array_count > 0   ? "array"
                         : strategy->table_bits == 0 ? "partitions"
                         : partitioned > 0           ? "table_then_partitions"
@@ -146,7 +145,7 @@ static void describe(const struct job *job, const struct input_size *extent, str
     for (unsigned i = 0; i < job->worker_count; i++) {
         const struct kernel_thread *thread = kernel_thread_at(job, i);
         partitioned += thread->scan->partitioned_rows;
-        tables += thread->scan->table.block.bytes + thread->scan->array.bytes;
+        tables += thread->scan->table.block.bytes + thread->scan->array_bytes;
         merge_table = larger(merge_table, thread->table_bytes);
     }
     uint64_t records = partitioned * layout->record_words * sizeof(uint64_t);

@@ -76,8 +76,8 @@ static void find_homes(struct slot_grid grid, const uint64_t *hashes, size_t cou
         homes[i] = grid_slot(grid, grid_home(grid, hashes[i]));
 }
 
-const struct key_routines keys_portable = {"portable", pack_text, pack_number, hash_block,
-                                           find_homes};
+const struct key_routines keys_portable = {"portable", pack_text,  pack_number,
+                                           hash_block, find_homes, NULL};
 
 static struct value text_of_row(const struct typed_column *column, uint64_t row)
 {

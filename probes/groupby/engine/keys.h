@@ -56,6 +56,7 @@ struct key_routines {
     /* For keys without references. */
     void (*hash)(struct packed_keys, unsigned key_words, size_t count, uint64_t *hashes);
     void (*find_homes)(struct slot_grid, const uint64_t *hashes, size_t count, uint64_t **homes);
+    const struct row_routines *whole_rows; /* NULL if this instruction set has none */
 };
 
 extern const struct key_routines keys_portable, keys_avx512;

@@ -16,7 +16,7 @@
 #define ELEMENTS_FOR_A_GROUP 4
 /* A table has this many slots for each group, if it is small and if it is large, so that few keys
  * collide. */
-#define SPARSE_SLOTS 32
+#define SPARSE_SLOTS 256
 #define ROOMY_SLOTS 2.5
 /* About a first-level cache. */
 #define PREFETCH_FROM_BYTES (64 * KIB)

@@ -47,9 +47,14 @@ static uint64_t *claim_slot(const struct group_table *table, struct packed_keys 
     }
 }
 
+bool table_has_room(const struct group_table *table, size_t new_groups)
+{
+    return table->used + new_groups <= two_to_the(table->grid.bits) / 8 * FULL_AT_EIGHTHS;
+}
+
 void table_make_room(struct group_table *table, size_t new_groups)
 {
-    if (table->used + new_groups <= two_to_the(table->grid.bits) / 8 * FULL_AT_EIGHTHS)
+    if (table_has_room(table, new_groups))
         return;
     const struct row_layout *layout = table->layout;
     struct group_table old = *table;

@@ -28,6 +28,7 @@ static inline bool table_prefetches(const struct group_table *table)
     return table->used * table->grid.slot_words * sizeof(uint64_t) >= table->prefetch_from_bytes;
 }
 
+bool table_has_room(const struct group_table *table, size_t new_groups);
 /* The slots that table_find gives stay where they are until this is called again. */
 void table_make_room(struct group_table *table, size_t new_groups);
 /* Finds or adds the group of each of a block's rows, and counts the row in it. */
