@@ -68,16 +68,21 @@ static void print_change(struct page *page, const struct trend *trend,
     fputs("</li>", page->out);
 }
 
+/* Was a change found, or was any line long enough to have shown one? */
+static bool is_telling(struct trends trends)
+{
+    for (const struct trend *trend = trends.items; trend < trends.items + trends.count; trend++)
+        for (size_t i = 0; i < trend->line_count; i++)
+            if (trend->change_count > 0 || trend->lines[i].count >= LEAST_TELLING_RUNS)
+                return true;
+    return false;
+}
+
 static void print_changes(struct page *page, struct trends trends)
 {
-    size_t total = 0, longest = 0;
-    for (const struct trend *trend = trends.items; trend < trends.items + trends.count; trend++)
-        for (size_t i = 0; i < trend->line_count; i++) {
-            total += trend->lines[i].changes.count;
-            longest = trend->lines[i].count > longest ? trend->lines[i].count : longest;
-        }
-    if (total == 0 && longest < LEAST_TELLING_RUNS)
-        return;
+    size_t total = 0;
+    for (size_t i = 0; i < trends.count; i++)
+        total += trends.items[i].change_count;
     page_open_section(page);
     fputs("<div class=\"card wide changes\">", page->out);
     page_element(page, "h3", NULL, "%s lasting change%s found in %zu runs",
@@ -294,11 +299,13 @@ static void put_changed_first(struct trends trends)
 void view_history(struct page *page)
 {
     struct trends trends = trends_find(page->collection);
-    if (trends.count > 0) {
+    /* A few surveys of each machine were made for the comparison, which already holds them all. */
+    if (trends.count > 0 && (is_telling(trends) || !page->collection->side_by_side)) {
         struct run_axis axis;
         run_axis_build(&axis, page->collection);
         put_changed_first(trends);
-        print_changes(page, trends);
+        if (is_telling(trends))
+            print_changes(page, trends);
         for (size_t i = 0; i < trends.count && i < MAX_FIGURES_OF_A_KIND; i++)
             print_chart(page, &trends.items[i], &axis);
         page_note_overflow(page, trends.count);
