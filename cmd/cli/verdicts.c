@@ -106,7 +106,9 @@ int emit_judgement(const struct output_options *options, const struct judgement 
     } else if (options->verbose || gate.asked_for) {
         print_side_by_side(options, machines);
         putchar('\n');
-        print_judgement(options, judgement, strict);
+        struct judgement shown = *judgement;
+        shown.is_choice = !gate.asked_for;
+        print_judgement(options, &shown, strict);
     } else {
         print_side_by_side(options, machines);
         explain_exit_status(judgement);

@@ -56,6 +56,7 @@ struct judgement {
     size_t base_runs;                   /* above 1 for a history */
     size_t pairs;                       /* 0 for saved results */
     bool machines_differ;
+    bool is_choice; /* between two machines, of which neither can be said to pass */
 
     struct differences differences;
     struct comparison *comparisons; /* the gated ones and the others */

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { pathToFileURL } from 'node:url';
 import { openPage, withBrowser } from './browser.js';
+import { faultsOfFigures } from './figures.js';
 
 // Runs in the page.
 function contents() {
@@ -40,16 +41,10 @@ function contents() {
 function faults() {
   const found = [];
   const scrolls = (element) => element.scrollWidth > element.clientWidth;
-  if (scrolls(document.documentElement)) found.push('the page scrolls sideways');
   for (const table of document.querySelectorAll('.sides .two'))
     if (scrolls(table.parentElement)) found.push('two machines do not fit');
   for (const link of document.querySelectorAll('.changes a'))
     if (!document.querySelector(link.hash)) found.push(`${link.hash} leads nowhere`);
-  for (const label of document.querySelectorAll('#History :is(.x-tick, .note)')) {
-    const [box, card] = [label, label.closest('figure')].map((e) => e.getBoundingClientRect());
-    if (box.width && (box.left < card.left || box.right > card.right))
-      found.push(`${label.textContent} is cut off`);
-  }
   return found;
 }
 
@@ -58,7 +53,8 @@ await withBrowser(async (browser) => {
   const seen = await page.evaluate(contents);
   for (const width of [1200, 700, 360]) {
     await page.setViewportSize({ width, height: 800 });
-    assert.deepEqual({ [width]: await page.evaluate(faults) }, { [width]: [] });
+    const found = [...(await page.evaluate(faults)), ...(await page.evaluate(faultsOfFigures))];
+    assert.deepEqual({ [width]: found }, { [width]: [] });
   }
   assert.deepEqual(problems, []);
   console.log(JSON.stringify(seen));

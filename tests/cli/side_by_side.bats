@@ -59,6 +59,10 @@ standings() {
     survey other 2 100 20 >like.json
     run -0 mb compare a.json like.json
     [[ $output == *'side by side'* && $output != *Passed* ]]
+    jq '.results[].metrics[] |= (.ci95 = [.value, .value])' a.json >exact.json
+    jq '.machine.hostname = "other"' exact.json >twin.json
+    says "$(mb compare -v exact.json twin.json)" 'No regression: 2 unchanged'
+    says "$(mb compare --strict exact.json twin.json)" 'Passed: 2 unchanged'
 }
 
 @test "surveys of one machine, and a history from CI runners, are still gated" {
@@ -111,6 +115,7 @@ standings() {
     holds '[.machines[].name] == ["x", "y"] and [.figures[].machines[1].value] == [130, 61e9]'
     [[ $(standings x y) == 'within_noise better' ]]
     says "$(squeezed report x y)" '4 surveys of 4 hosts'
+    [[ $(mb report x y --html -) != *'id="History"'* ]]
     says "$(squeezed compare y a.json)" '5 machines'
 }
 

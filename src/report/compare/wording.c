@@ -144,6 +144,8 @@ static const char *outcome_word(const struct judgement *judgement, bool strict)
         return "Nothing could be compared";
     if (!judgement_passes(judgement, false))
         return "Failed";
+    if (judgement->is_choice && !judgement_is_undecided(judgement))
+        return "No regression";
     if (judgement_passes(judgement, true))
         return "Passed";
     if (judgement->pairs > 0 && judgement->new->interrupted)
