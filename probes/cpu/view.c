@@ -218,14 +218,7 @@ static void print_figure(struct page *page, struct entries entries)
     free(results);
 }
 
-static char *by_run_and_set(const struct entry *entry)
-{
-    return run_is_detailed(entry->run)
-               ? alloc_printf("%zu\n%s", entry->run->index, result_set_id(entry->result))
-               : NULL;
-}
-
 void html_view_cpu(struct page *page, struct entries results)
 {
-    page_print_groups(page, results, by_run_and_set, print_figure);
+    page_print_groups(page, results, by_detailed_set, print_figure);
 }

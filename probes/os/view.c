@@ -119,12 +119,7 @@ static void print_figure(struct page *page, struct entries set)
     figure_close(page, set);
 }
 
-static char *by_run(const struct entry *entry)
-{
-    return run_is_detailed(entry->run) ? alloc_printf("%p", (const void *)entry->run) : NULL;
-}
-
 void html_view_os(struct page *page, struct entries results)
 {
-    page_print_groups(page, results, by_run, print_figure);
+    page_print_groups(page, results, by_detailed_set, print_figure);
 }

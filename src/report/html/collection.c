@@ -261,3 +261,10 @@ void collection_free(struct collection *collection)
     free(collection->current.items);
     free(collection->history.items);
 }
+
+char *by_detailed_set(const struct entry *entry)
+{
+    return run_is_detailed(entry->run)
+               ? alloc_printf("%zu\n%s", entry->run->index, result_set_id(entry->result))
+               : NULL;
+}

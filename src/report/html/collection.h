@@ -80,6 +80,8 @@ struct groups {
 };
 /* Gives a key, to be freed, or NULL to leave the entry out. */
 typedef char *group_key(const struct entry *entry);
+/* One group for each set of each run that is shown in detail. */
+group_key by_detailed_set;
 struct groups groups_by(struct entries entries, group_key *key);
 void groups_free(struct groups *groups);
 
