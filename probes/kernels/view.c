@@ -56,7 +56,7 @@ static void print_times(const struct terminal *terminal, struct result_run run)
     table_print(terminal, &table);
 }
 
-static void print_fastest(const struct terminal *terminal, struct result_run run)
+char *kernels_fastest(struct result_run run)
 {
     const struct result *fastest = NULL;
     const struct number *best = NULL;
@@ -68,7 +68,7 @@ static void print_fastest(const struct terminal *terminal, struct result_run run
         }
     }
     if (!fastest)
-        return;
+        return NULL;
     struct quantity speedup = quantity_of_number(fastest, best);
     const char *baseline = fields_text(fastest->extra, "baseline", "the first");
     bool is_clear = quantity_above(speedup, 1) || quantity_below(speedup, 1);
@@ -76,9 +76,9 @@ static void print_fastest(const struct terminal *terminal, struct result_run run
     if (best->sample_count > 1)
         snprintf(range, sizeof range, " (%s to %s)", format_real(speedup.low).s,
                  format_real(speedup.high).s);
-    terminal_paragraph(terminal, 0, "%s is %s× as fast as %s%s%s.", kernel_name(fastest),
-                       format_real(best->value).s, baseline, range,
-                       is_clear ? "" : ", so the two cannot be told apart");
+    return alloc_printf("%s is %s× as fast as %s%s%s.", kernel_name(fastest),
+                        format_real(best->value).s, baseline, range,
+                        is_clear ? "" : ", so the two cannot be told apart");
 }
 
 static bool any_has(struct result_run run, const char *metric)
@@ -94,7 +94,10 @@ static void print_notes(const struct terminal *terminal, struct result_run run)
     const struct result *first = run.results[0];
     size_t passes = kernel_number(&first->metrics, "time_s")->sample_count;
     fputc('\n', terminal->out);
-    print_fastest(terminal, run);
+    char *fastest = kernels_fastest(run);
+    if (fastest)
+        terminal_paragraph(terminal, 0, "%s", fastest);
+    free(fastest);
     for (size_t i = 0; i < run.count; i++) {
         char *choice = kernel_choice(run.results[i]);
         if (choice)
@@ -125,7 +128,7 @@ static void print_notes(const struct terminal *terminal, struct result_run run)
                            "started. No figure here includes hashing or comparing text.");
 }
 
-static bool has_floors(const struct result *result)
+bool kernel_has_floors(const struct result *result)
 {
     for (size_t p = 0; p < result->phases.count; p++)
         if (json_object_get(result->phases.items[p]->facts, "bound"))
@@ -149,7 +152,7 @@ static void print_floors(const struct terminal *terminal, struct result_run run)
                 NULL);
     for (size_t i = 0; i < run.count; i++) {
         const struct result *result = run.results[i];
-        if (has_floors(result))
+        if (kernel_has_floors(result))
             table_cells(&table, kernel_name(result), "", "", "", "", "", "", NULL);
         for (size_t p = 0; p < result->phases.count; p++) {
             const struct numbers *metrics = &result->phases.items[p]->metrics;
@@ -235,7 +238,7 @@ size_t text_view_kernels(const struct terminal *terminal, struct result_run run)
     kernels_heading(terminal, run, NULL);
     print_times(terminal, run);
     print_notes(terminal, run);
-    if (has_floors(run.results[0]))
+    if (kernel_has_floors(run.results[0]))
         print_floors(terminal, run);
     print_explanations(terminal, run);
     for (size_t i = 0; i < run.count; i++)

@@ -27,6 +27,12 @@ void kernel_cell(struct table *table, const struct numbers *numbers, const char 
 /* Adds the cell that names a phase below its kernel. */
 void kernel_phase_cell(struct table *table, const struct result *result, size_t phase);
 
+/* Did --explain say what bounds its phases? */
+bool kernel_has_floors(const struct result *result);
+/* "checksums agree", "CHECK FAILED" and so on. */
+const char *kernels_check_verdict(struct result_run run);
+/* A sentence on the fastest kernel, to be freed; NULL if none has a speed-up. */
+char *kernels_fastest(struct result_run run);
 /* What was run, leaving out the parameter `varying` (or none, for NULL). */
 void kernels_heading(const struct terminal *terminal, struct result_run run, const char *varying);
 /* Counters by kernel and phase, the metrics that the main table lacks, and any throughput series.

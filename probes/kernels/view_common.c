@@ -98,7 +98,7 @@ static void add_source(struct heading *heading, const json_t *params)
         add_fact(heading, "--inner %s", fields_text(params, "inner", ""));
 }
 
-static const char *check_verdict(struct result_run run)
+const char *kernels_check_verdict(struct result_run run)
 {
     bool checked = true;
     for (size_t i = 0; i < run.count; i++) {
@@ -121,7 +121,7 @@ void kernels_heading(const struct terminal *terminal, struct result_run run, con
         uint64_t threads = fields_count(first->params, "threads", 1);
         add_fact(&heading, "%s thread%s", format_grouped(threads).s, threads == 1 ? "" : "s");
     }
-    add_fact(&heading, "%s", check_verdict(run));
+    add_fact(&heading, "%s", kernels_check_verdict(run));
     terminal_heading(terminal, "%s", heading.line);
     free(heading.line);
 }
