@@ -11,7 +11,7 @@
 #define MAX_LINES_MOVED 5
 /* The least heights that the style sheets give a plot. */
 #define PLOT_PIXELS 180
-#define LOW_PLOT_PIXELS 80
+#define LOW_PLOT_PIXELS 100
 
 static void print_band(const struct canvas *canvas, const struct chart_band *band,
                        const char *style)

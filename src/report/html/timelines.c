@@ -17,9 +17,9 @@ static const struct panel {
 } panels[] = {
     {"cpu", "CPU, as a share of all cores", {"user", "system", "iowait", "steal"}},
     {"cores", "CPU", {"busiest_core"}},
-    {"disk", "Disk", {"read_bytes_per_s", "write_bytes_per_s"}},
-    {"disk", "Disk", {"read_iops", "write_iops"}},
-    {"disk", "Disk", {"read_latency_ns", "write_latency_ns"}},
+    {"disk", "Disk throughput", {"read_bytes_per_s", "write_bytes_per_s"}},
+    {"disk", "Disk requests", {"read_iops", "write_iops"}},
+    {"disk", "Mean disk latency", {"read_latency_ns", "write_latency_ns"}},
     {"net", "Network", {"receive_bytes_per_s", "send_bytes_per_s", "loopback_bytes_per_s"}},
     {"memory", "Memory", {"used_bytes", "cached_bytes", "available_bytes"}},
     {"pressure", "Time stalled, waiting for", {"cpu", "io", "memory"}},
@@ -53,38 +53,46 @@ static void add_column(struct chart_plot *plot, const struct series *series,
     }
 }
 
-static const char *label_of(const json_t *mark, bool by_phase)
+/* The keys of a mark that name its band. The detail may be NULL. */
+struct band_keys {
+    const char *label, *detail;
+};
+
+/* A mark without a phase goes by its result. */
+static const char *text_of(const json_t *mark, const char *key)
 {
-    const char *phase = fields_text(mark, "phase", "");
-    return by_phase && *phase ? phase : fields_text(mark, "result", phase);
+    const char *text = key ? fields_text(mark, key, "") : "";
+    return key && !*text ? fields_text(mark, "result", "") : text;
 }
 
-/* Neighbouring marks with one label make one band. Returns how many that gives. */
-static size_t add_bands(struct chart_plot *plot, const json_t *marks, bool by_phase)
+/* Neighbouring marks with the same names make one band. Returns how many that gives. */
+static size_t add_bands(struct chart_plot *plot, const json_t *marks, struct band_keys keys)
 {
     size_t bands = 0, count = json_array_size(marks);
     for (size_t first = 0, last; first < count; first = last + 1, bands++) {
         const json_t *mark = json_array_get(marks, first);
-        const char *label = label_of(mark, by_phase), *result = label_of(mark, false);
+        const char *label = text_of(mark, keys.label), *detail = text_of(mark, keys.detail);
         for (last = first; last + 1 < count; last++) {
             const json_t *next = json_array_get(marks, last + 1);
-            if (strcmp(label_of(next, by_phase), label) != 0 ||
-                strcmp(label_of(next, false), result) != 0)
+            if (strcmp(text_of(next, keys.label), label) != 0 ||
+                strcmp(text_of(next, keys.detail), detail) != 0)
                 break;
         }
-        if (plot && bands < MAX_BANDS)
+        if (plot)
             chart_add_band(plot, fields_real(mark, "start_s", NAN),
                            fields_real(json_array_get(marks, last), "end_s", NAN), label,
-                           strcmp(label, result) != 0 ? result : NULL);
+                           *detail && strcmp(label, detail) != 0 ? detail : NULL);
     }
     return bands;
 }
 
+/* Takes the finest bands of which there are not too many. */
 static void mark_run(struct chart_plot *plot, const json_t *marks)
 {
-    bool by_phase = add_bands(NULL, marks, true) <= MAX_BANDS;
-    if (by_phase || add_bands(NULL, marks, false) <= MAX_BANDS)
-        add_bands(plot, marks, by_phase);
+    static const struct band_keys choices[] = {{"phase", "result"}, {"result"}, {"phase"}};
+    for (size_t i = 0; i < COUNT_OF(choices) && plot->band_count == 0; i++)
+        if (add_bands(NULL, marks, choices[i]) <= MAX_BANDS)
+            add_bands(plot, marks, choices[i]);
 }
 
 /* NaN if it is no timed phase, or has no such sample. */
@@ -256,12 +264,13 @@ static void print_timeline(struct page *page, const struct run *run, const json_
         list.count > 0 && is_over_time(list.items[0])) {
         struct chart_plot phases = {0};
         mark_run(&phases, json_object_get(timeline, "marks"));
-        if (run->document->result_count == 0 && phases.band_count == 0)
-            figure_open(page, FIGURE_WIDE, "The whole system", run->file_name,
-                        "What stayed at zero is left out.");
-        else
-            figure_open(page, FIGURE_WIDE, "The whole system during the run", run->label,
-                        "Bands are the run's phases. What stayed at zero is left out.");
+        bool is_recording = run->document->result_count == 0 && phases.band_count == 0;
+        figure_open(page, FIGURE_WIDE,
+                    is_recording ? "The whole system" : "The whole system during the run",
+                    is_recording ? run->file_name : run->label,
+                    phases.band_count
+                        ? "Bands are the run's phases. What stayed at zero is left out."
+                        : "What stayed at zero is left out.");
         print_phases(page, &phases);
         add_busiest_core(series_find(&list, "cores"));
         for (size_t i = 0; i < COUNT_OF(panels); i++) {
