@@ -184,7 +184,7 @@ size_t text_view_cpu(const struct terminal *terminal, struct result_run run)
 
 static void print_grid_html(struct page *page, const struct grid *grid)
 {
-    fputs("<table class=\"numbers\"><tr>", page->out);
+    fputs("<table class=\"figures\"><tr>", page->out);
     page_cells(page, "th", grid->title, grid->headings[0], grid->headings[1], grid->headings[2],
                NULL);
     for (size_t row = 0; row < grid->row_count; row++) {
