@@ -140,7 +140,8 @@ char *side_key(const struct side_by_side *table, bool with_marks)
                      100 * table->threshold);
     else
         alloc_append(&text, " ",
-                     "\"Better\" and \"worse\" are beyond the noise, and \"same\" is within %g%%.",
+                     "\"Better\" and \"worse\" are beyond the noise, \"same\" is within %g%%, and "
+                     "\"noise\" is too uncertain to call.",
                      100 * table->threshold);
     if (table->run_count < 2 * table->machines.count)
         alloc_append(&text, " ",
