@@ -28,7 +28,14 @@ static bool is_telling(const struct result *result, const struct series *histogr
     return result->histograms.count == 1 || strcmp(histogram->name, "latency") != 0;
 }
 
-static bool add_histogram(struct chart_plot *plot, const struct entry *entry,
+/* The caller frees it. A chart of one benchmark names that in its heading. */
+static char *name_of(const struct page *page, const struct entry *entry)
+{
+    return join_labels(entry->run->label,
+                       separates_benchmarks(page->collection) ? "" : entry->result->name);
+}
+
+static bool add_histogram(struct page *page, struct chart_plot *plot, const struct entry *entry,
                           const struct series *histogram)
 {
     const struct column *latency = series_column(histogram, "latency_ns");
@@ -36,7 +43,7 @@ static bool add_histogram(struct chart_plot *plot, const struct entry *entry,
     double total = count ? stats_sum(count->values, histogram->row_count) : 0;
     if (!latency || !count || !(total >= 2 * LEAST_IN_TAIL))
         return false;
-    char *name = join_labels(entry->run->label, entry->result->name);
+    char *name = name_of(page, entry);
     bool whole = strcmp(histogram->name, "latency") == 0;
     char *label = join_labels(name, whole ? "" : words_for(histogram->name).s);
     struct chart_line *line = chart_add_line(plot, label, (unsigned)plot->line_count);
@@ -70,10 +77,10 @@ static void print_table(struct page *page, struct entries entries)
                    {"latency_max_ns"}};
     fputs("<div class=\"scroll\"><table class=\"figures\"><tr>", page->out);
     page_cells(page, "th", "Workload", "IOPS", "Throughput", "p50", "p99", "Max", NULL);
-    for (size_t i = 0; i < entries.count && i < 2 * CHART_COLOURS; i++) {
-        char *name = join_labels(entries.items[i].run->label, entries.items[i].result->name);
+    for (size_t i = 0; i < entries.count; i++) {
+        char *name = name_of(page, &entries.items[i]);
         fputs("</tr><tr>", page->out);
-        page_cells(page, "td", name, NULL);
+        page_name(page, "td", "name", name);
         free(name);
         const struct numbers *numbers = &entries.items[i].result->metrics;
         for (size_t j = 0; j < COUNT_OF(metrics); j++)
@@ -85,24 +92,24 @@ static void print_table(struct page *page, struct entries entries)
     fputs("</tr></table></div>", page->out);
 }
 
-void html_view_io(struct page *page, struct entries all)
+static void print_percentiles(struct page *page, struct entries all)
 {
     struct chart_plot plot = {
         .x = {"Percentile of I/Os", .ticks = ticks, .tick_count = COUNT_OF(ticks)},
         .y = {"Latency", "ns", .log = true}};
     struct entries shown = {0};
-    html_view_job_costs(page, all);
     for (size_t i = 0; i < all.count; i++) {
         const struct result *result = all.items[i].result;
         bool drawn = false;
         for (size_t j = 0; j < result->histograms.count && !sweep_of(result); j++)
             if (is_telling(result, result->histograms.items[j]))
-                drawn |= add_histogram(&plot, &all.items[i], result->histograms.items[j]);
+                drawn |= add_histogram(page, &plot, &all.items[i], result->histograms.items[j]);
         if (drawn)
             APPEND(shown.items, shown.count, all.items[i]);
     }
     if (chart_plot_has_data(&plot)) {
-        figure_open(page, FIGURE_WIDE, "Latency percentiles", NULL,
+        figure_open(page, FIGURE_WIDE, "Latency percentiles",
+                    separates_benchmarks(page->collection) ? all.items->result->name : NULL,
                     "Each step to the right is ten times rarer. A line ends where too few I/Os "
                     "are left to tell.");
         chart_plot_print(page->out, &plot);
@@ -111,4 +118,18 @@ void html_view_io(struct page *page, struct entries all)
     }
     chart_plot_free(&plot);
     free(shown.items);
+}
+
+static char *by_benchmark(const struct entry *entry)
+{
+    return sweep_of(entry->result) ? NULL : alloc_string(entry->result->name);
+}
+
+void html_view_io(struct page *page, struct entries all)
+{
+    html_view_job_costs(page, all);
+    if (separates_benchmarks(page->collection))
+        page_print_groups(page, all, by_benchmark, print_percentiles);
+    else
+        print_percentiles(page, all);
 }

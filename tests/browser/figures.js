@@ -16,7 +16,7 @@ export function faultsOfFigures() {
   for (const figure of document.querySelectorAll('figure')) {
     const fault = (what) => faults.push(`${figure.querySelector('h3').textContent}: ${what}`);
     if (!figure.querySelector('.command')) fault('no command');
-    if (!figure.querySelector('.chart')) fault('no chart');
+    if (!figure.querySelector(figure.closest('#Core, #Operating') ? 'table' : '.chart')) fault('no chart');
     for (const chart of figure.querySelectorAll('.chart:not(.phases)')) {
       const marks = [...chart.querySelectorAll('.line, .points circle, .cell, .cells, .bar')];
       if (!marks.some(isPainted)) fault('nothing drawn');
@@ -33,6 +33,13 @@ export function faultsOfFigures() {
       const card = figure.getBoundingClientRect();
       if (!boxes('.x-tick, .y-tick, .note').every((box) => inside(box, card))) fault('a label is cut off');
     }
+  }
+  for (const table of document.querySelectorAll('figure table')) {
+    const [head, row] = [...table.rows].map(({ cells }) => [...cells].map((cell) => cell.getBoundingClientRect()));
+    const fault = (what) => faults.push(`the table "${table.rows[0].textContent}": ${what}`);
+    if (row?.some((box, i) => Math.abs(box.right - head[i].right) > 1)) fault('a heading is not over its column');
+    if (table.matches('.scroll > *') && head[0].width > table.parentElement.clientWidth - head[1].width)
+      fault('its names hide its figures');
   }
   if (document.documentElement.scrollWidth > document.documentElement.clientWidth)
     faults.push('the page scrolls sideways');

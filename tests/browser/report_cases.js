@@ -144,6 +144,29 @@ const CASES = {
       assert.ok(Math.abs(latencies[cell] / expected - 1) < 0.03, `${cell}: ${latencies[cell]}`);
   },
 
+  async 'each of ten machines has its findings, and its own line in a chart of each benchmark'() {
+    await open('ten');
+    const hosts = [...Array(10).keys()].map((n) => `db${n}`);
+    assert.deepEqual(await texts(page, '.findings h3'), hosts.map((host) => `Findings for ${host}`));
+    for (const title of ['TLB reach', 'Lock throughput', 'Latency percentiles'])
+      assert.deepEqual(await texts(figure(title), '.legend li'), hosts);
+    await says(figure('Lock throughput').locator('.subject'), 'lock/spinlock');
+    assert.equal(await figure('NUMA latency').count(), 0, 'a heat map of one cell');
+  },
+
+  async 'where two machines share a chart, the rings of their caches have their colours'() {
+    await open('two');
+    const strokes = (selector) =>
+      figure('Latency against size').locator(selector).evaluateAll((all) => [...new Set(all.map((e) => getComputedStyle(e).stroke))]);
+    assert.equal((await strokes('.ring')).length, 2);
+    assert.deepEqual(await strokes('.ring'), await strokes('.frame .line'));
+  },
+
+  async "on a phone, the headings of the core's tables stay over their columns"() {
+    await open('cpu');
+    await says(page.locator('figure table').first(), 'One core');
+  },
+
   async 'a suite shows each of its benchmarks'() {
     await open('suite');
     await says(page.locator('#Summary'), 'quick · time', 'mem/rand');

@@ -46,8 +46,17 @@ invent_results() {
         del(.results[0].axis)' <(zcat -f "$ROOT/tests/released/saved/lock.json") >lock.json
 }
 
+# Surveys from a real machine, whose results have long names, under other host names.
+compare_machines() {
+    mkdir hosts
+    for n in {0..9}; do jq ".machine.hostname = \"db$n\"" "$ROOT/results/survey.json" >"hosts/$n.json"; done
+    mb report -q hosts/[01].json --html two.html
+    mb report -q hosts/*.json --html ten.html
+}
+
 run_for_results() {
     mb groupby -q --naive --radix --rows 123456 --groups 12345 --explain --monitor=0.05 -o kernels.json >/dev/null
+    mb cpu -q clock -o cpu.json >/dev/null
     printf '%s\n' 'stat --name quick -- true' 'mem --rand --size 16K -t 0.02' >suite
     mb run -q suite --rounds 3 -o suite.json >/dev/null
     run -143 mb stat -o interrupted.json -- sh -c 'kill -TERM $PPID; exec sleep 20'
@@ -57,6 +66,7 @@ run_for_results() {
     need_browser
     need_program pdftotext
     invent_results
+    compare_machines
     run_for_results
     gzip <"$SAMPLE" >recording.gz
     head -n 4 "$SAMPLE" >cut.jsonl

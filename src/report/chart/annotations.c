@@ -133,7 +133,8 @@ static struct placed_label print_ring(const struct canvas *canvas, const struct 
 {
     double x = across(canvas, note->x), y = down(canvas, note->y);
     int dy = y < 8 ? 20 : -11;
-    fprintf(canvas->out, "<circle class=\"ring\" cx=\"%.2f%%\" cy=\"%.2f%%\" r=\"7\"/>", x, y);
+    fprintf(canvas->out, "<circle class=\"ring c%u\" cx=\"%.2f%%\" cy=\"%.2f%%\" r=\"7\"/>",
+            note->colour % CHART_COLOURS, x, y);
     return (struct placed_label){note->label, x, y, x > 45 ? -10 : 10, {dy, dy, dy}};
 }
 

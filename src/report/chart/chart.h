@@ -64,6 +64,7 @@ struct chart_band {
 struct chart_note {
     char *label;
     double x, y;
+    unsigned colour; /* of the ring */
 };
 
 /* Lines over two axes. All zeros is empty; it copies the labels of lines, bands and notes. */
@@ -82,6 +83,7 @@ struct chart_line *chart_add_line(struct chart_plot *plot, const char *label, un
 void chart_add_point(struct chart_line *line, struct chart_point point);
 void chart_add_band(struct chart_plot *plot, double from, double to, const char *label,
                     const char *detail);
+/* The ring has the colour of the line that was added last. */
 void chart_add_note(struct chart_plot *plot, double x, double y, const char *label);
 void chart_add_edge(struct chart_plot *plot, double x, const char *label);
 /* Is there a point that the axes can show? */

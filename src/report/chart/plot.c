@@ -28,8 +28,10 @@ void chart_add_band(struct chart_plot *plot, double from, double to, const char 
 
 void chart_add_note(struct chart_plot *plot, double x, double y, const char *label)
 {
+    unsigned colour = plot->line_count ? plot->lines[plot->line_count - 1]->colour : 0;
     if (!isnan(y))
-        APPEND(plot->notes, plot->note_count, (struct chart_note){alloc_string(label), x, y});
+        APPEND(plot->notes, plot->note_count,
+               (struct chart_note){alloc_string(label), x, y, colour});
 }
 
 void chart_add_edge(struct chart_plot *plot, double x, const char *label)

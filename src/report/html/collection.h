@@ -7,7 +7,7 @@
 #include "result/set.h"
 
 /* Machines past this many appear only in the charts that overlay them. */
-#define DETAILED_MACHINES 8
+#define DETAILED_MACHINES 12
 
 struct machine {
     char *name;
@@ -57,6 +57,13 @@ void collection_free(struct collection *collection);
 static inline bool run_is_detailed(const struct run *run)
 {
     return run->current && run->machine->index < DETAILED_MACHINES;
+}
+
+/* The surveys of many machines get a chart for each benchmark, with a line for each machine. One
+ * chart of all their benchmarks would have too many lines to read. */
+static inline bool separates_benchmarks(const struct collection *collection)
+{
+    return collection->side_by_side && collection->machine_count > 3;
 }
 
 /* A setup phase is timed, but is no part of its result's time. */

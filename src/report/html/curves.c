@@ -39,6 +39,11 @@ static char *by_probe_and_parameter(const struct entry *entry)
     return alloc_printf("%s\n%s", entry->result->probe, parameter_of(entry->result));
 }
 
+static char *by_sweep(const struct entry *entry)
+{
+    return alloc_string(sweep_of(entry->result));
+}
+
 static char *by_run_and_sweep(const struct entry *entry)
 {
     return alloc_printf("%zu\n%s\n%s", entry->run->index, result_set_id(entry->result),
@@ -159,7 +164,9 @@ static void close_chart(struct page *page, struct entries points)
     free(behind.items);
 }
 
-static void print_chart(struct page *page, const struct curve_kind *kind, struct entries entries)
+/* `sweep` names the chart, or is NULL. */
+static void print_chart(struct page *page, const struct curve_kind *kind, struct entries entries,
+                        const char *sweep)
 {
     const struct result *first = entries.items[0].result;
     const char *answer = kind->y_metrics[0];
@@ -181,10 +188,12 @@ static void print_chart(struct page *page, const struct curve_kind *kind, struct
     if (chart_plot_has_data(&plot)) {
         char *title = alloc_printf("%s: %s against %s", first->probe, metric_label(first, answer).s,
                                    words_for(parameter_of(first)).s);
-        figure_open(page, kind->width, kind->title ? kind->title : title,
-                    curves.count == 1 ? entries.items[0].run->label : NULL, kind->caption);
+        char *subject =
+            join_labels(curves.count == 1 ? entries.items[0].run->label : "", sweep ? sweep : "");
+        figure_open(page, kind->width, kind->title ? kind->title : title, subject, kind->caption);
         chart_plot_print(page->out, &plot);
         close_chart(page, entries);
+        free(subject);
         free(title);
     }
     groups_free(&curves);
@@ -197,9 +206,11 @@ static void print_kind(struct page *page, struct entries all, const struct curve
     for (size_t i = 0; i < all.count; i++)
         if (is_drawn_by(kind, all.items[i].result))
             APPEND(chosen.items, chosen.count, all.items[i]);
-    struct groups charts = groups_by(chosen, by_probe_and_parameter);
+    bool apart = separates_benchmarks(page->collection);
+    struct groups charts = groups_by(chosen, apart ? by_sweep : by_probe_and_parameter);
     for (size_t i = 0; i < charts.count && i < MAX_FIGURES_OF_A_KIND; i++)
-        print_chart(page, kind, charts.items[i]);
+        print_chart(page, kind, charts.items[i],
+                    apart && charts.count > 1 ? sweep_of(charts.items[i].items->result) : NULL);
     page_note_overflow(page, charts.count);
     groups_free(&charts);
     free(chosen.items);

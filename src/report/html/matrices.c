@@ -50,7 +50,8 @@ static void print_figure(struct page *page, struct entry *entry, const struct ma
 
 void view_matrices(struct page *page, struct entries all, const struct matrix_kind *kinds)
 {
-    size_t found = 0;
+    /* Among several machines, maps of one cell each would only fill the page. */
+    size_t found = 0, least_cells = page->collection->side_by_side ? 2 : 1;
     for (const struct matrix_kind *kind = kinds; kind && kind->title; kind++)
         for (size_t i = 0; i < all.count; i++) {
             if (!run_is_detailed(all.items[i].run))
@@ -58,8 +59,9 @@ void view_matrices(struct page *page, struct entries all, const struct matrix_ki
             bool room = found < MAX_FIGURES_OF_A_KIND;
             struct matrix matrix = matrix_of(all.items[i].result, kind->row, kind->column,
                                              kind->value, kind->symmetric, room ? MAX_SIDE : 0);
-            found += matrix.rows.count && matrix.columns.count;
-            if (room && matrix.rows.count && matrix.columns.count)
+            bool wanted = matrix.rows.count * matrix.columns.count >= least_cells;
+            found += wanted;
+            if (room && wanted)
                 print_figure(page, &all.items[i], kind, &matrix);
             matrix_free(&matrix);
         }
