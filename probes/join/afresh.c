@@ -1,6 +1,7 @@
 /* The passes of total_time_s, in which a kernel knows nothing but its tables. It gathers their
  * statistics, designs its indexes from them, and assumes that keys are unique until its build meets
- * one twice. Only address space is set aside beforehand; every page is faulted in on first use. */
+ * one twice. Only address space is set aside beforehand; every page is faulted in on first use,
+ * and given back before the pass ends. */
 #include "probes/join/probe.h"
 
 static void forget(struct join_state *state, const struct query *real)
@@ -46,8 +47,6 @@ int join_start_afresh(struct worker *w, struct error *err)
     const struct query *query = config->query;
     struct join_state *state = w->job->state;
     struct join_thread *thread = w->state;
-    region_discard_part(&state->memory, state->memory.bytes, w->index, w->job->worker_count);
-    region_discard_part(&thread->memory, thread->memory.bytes, 0, 1);
     for (unsigned i = 0; i < query->shape->inner_count; i++) {
         struct rows share = join_share_of(w, &query->inners[i].table.rows);
         thread->statistics[i] =
@@ -62,6 +61,17 @@ int join_start_afresh(struct worker *w, struct error *err)
     }
     design_together(w);
     return 0;
+}
+
+void join_end_afresh(struct worker *w)
+{
+    struct join_state *state = w->job->state;
+    struct join_thread *thread = w->state;
+    /* Until the barrier, the other threads are reading this one's sums. */
+    if (!state->is_afresh || !worker_barrier(w))
+        return;
+    region_discard_part(&state->memory, state->memory.bytes, w->index, w->job->worker_count);
+    region_discard_part(&thread->memory, thread->memory.bytes, 0, 1);
 }
 
 bool join_must_build_again(struct worker *w)

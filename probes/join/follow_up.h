@@ -1,8 +1,5 @@
-/* What remains to do for the rows that have passed an index: search their buckets, if it was only a
- * filter, and then keep them for the next index or add them to their groups.
- *
- * It is done a few rows at a time, inside the loop that looks the next batch up. That loop mostly
- * waits for memory, and these instructions run while it waits. */
+/* What remains to do for the rows that have passed an index: fetch their next column and, if the
+ * index was only a filter, search their buckets. */
 #ifndef MB_PROBES_JOIN_FOLLOW_UP_H
 #define MB_PROBES_JOIN_FOLLOW_UP_H
 
@@ -10,102 +7,90 @@
 #include "probes/join/index.h"
 
 #define BATCH_ROWS 2048
-/* A row's cache lines are asked for this many rows before its turn. */
-#define ROWS_AHEAD 32
+/* A row's bucket is asked for this many rows before its turn. */
+#define ROWS_AHEAD 96
 
 /* Places in a batch, and the digit of each once it is known. The extra room is for vectors, which
- * are stored whole, and for looking ahead. */
+ * are stored whole. */
 struct matches {
     size_t count;
-    uint32_t rows[BATCH_ROWS + ROWS_AHEAD], digits[BATCH_ROWS + ROWS_AHEAD];
+    uint32_t rows[BATCH_ROWS + 16], digits[BATCH_ROWS + 16];
 };
 
-/* The working memory of a search in buckets. */
-struct bucket_search {
-    const struct slot *homes[BATCH_ROWS + ROWS_AHEAD];
-    /* The rows whose bucket was full of other keys. They wait while the next bucket is fetched. */
-    uint32_t deferred[BATCH_ROWS];
-    size_t deferred_count;
+/* The cache lines of a column that some rows of a batch will need. They are asked for a few at a
+ * time, inside the loop that looks the next batch up, and are used only after it: on Zen 5, work in
+ * that loop which waits for a load slows all the other loads. All zeros is nothing to fetch. */
+struct column_fetch {
+    const int64_t *column;
+    const uint32_t *rows;
+    size_t count, done;
 };
 
-/* All zeros is nothing to do. A loop works on a copy, which can stay in registers. */
-struct follow_up {
-    struct matches *live;
-    const int64_t *next_column; /* the values, or the keys for the next index */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-    struct bucket_search *search; /* NULL when the digits are known */
-    struct hash_table table;      /* of unique keys */
-    const uint64_t *keys;
+/* Asks for up to this many more rows. */
+ALWAYS_INLINE void column_fetch_advance(struct column_fetch *f, size_t rows)
+{
+    for (size_t end = smaller(f->done + rows, f->count); f->done < end; f->done++)
+        __builtin_prefetch(&f->column[f->rows[f->done]]);
+}
 
-    struct group_sum *sums; /* NULL keeps the rows that have a partner in `live` */
-    const uint8_t *codes;   /* may be NULL */
-    uint32_t stride;
-
-    size_t count, done, kept;
-};
+/* One step's share of the rows, in a loop over a batch that takes `step_rows` at a time. Every step
+ * gets the same share, so that its branches are predicted. */
+ALWAYS_INLINE void column_fetch_step(struct column_fetch *f, size_t step_rows)
+{
+    column_fetch_advance(f, divided_up(f->count, BATCH_ROWS / step_rows));
+}
 
 /* Gives the tag of the slot in this bucket that has the key, or 0. */
 typedef uint64_t find_in_bucket(const struct slot *bucket, uint64_t key);
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-ALWAYS_INLINE void follow_up_prefetch(const struct follow_up *f, size_t i, bool searches)
+ALWAYS_INLINE bool may_lie_further(const struct slot *bucket, uint64_t tag)
 {
-    uint32_t row = f->live->rows[i];
-    __builtin_prefetch(&f->next_column[row], 0, 2);
-    if (searches) {
-        const struct slot *home = &f->table.slots[table_home(&f->table, f->keys[row])];
-        f->search->homes[i] = home;
-        __builtin_prefetch(home);
-    }
+    return (tag == 0) & (bucket[BUCKET_SLOTS - 1].tag != 0);
 }
 
-/* A digit of 0 stands for no partner, and takes no branch. */
-ALWAYS_INLINE void follow_up_settle(struct follow_up *f, uint32_t row, uint32_t digit)
+ALWAYS_INLINE size_t keep_if_matched(struct matches *live, size_t kept, uint32_t row, uint64_t tag)
 {
-    uint64_t has_partner = digit != 0;
-    if (f->sums) {
-        struct group_sum *group = &f->sums[digit * f->stride + (f->codes ? f->codes[row] : 0)];
-        group->sum += f->next_column[row] & -(int64_t)has_partner;
-        group->rows += has_partner;
-    } else {
-        f->live->rows[f->kept] = row;
-        f->live->digits[f->kept] = digit;
-        f->kept += has_partner;
-    }
+    live->rows[kept] = row;
+    live->digits[kept] = tag & TAG_DIGIT_MASK;
+    return kept + (tag != 0);
 }
 
-/* Does up to this many more rows. `find` is NULL exactly when f->search is. */
-ALWAYS_INLINE void follow_up_advance(struct follow_up *f, size_t rows, find_in_bucket *find)
+/* Leaves in `live` the rows that have a partner in a table of unique keys, in any order. */
+ALWAYS_INLINE void search_buckets(const struct hash_table *shared_table, const uint64_t *keys,
+                                  struct matches *live, find_in_bucket *find)
 {
-    for (size_t end = smaller(f->done + rows, f->count); f->done < end; f->done++) {
-        follow_up_prefetch(f, f->done + ROWS_AHEAD, find != NULL);
-        uint32_t row = f->live->rows[f->done];
-        if (!find) {
-            follow_up_settle(f, row, f->live->digits[f->done]);
-            continue;
+    const struct hash_table table = *shared_table;
+    const struct slot *homes[BATCH_ROWS];
+    /* The rows whose bucket was full of other keys. They wait while the next bucket is fetched. */
+    uint32_t deferred[BATCH_ROWS];
+    size_t count = live->count, kept = 0, deferred_count = 0;
+    for (size_t i = 0; i < count + ROWS_AHEAD; i++) {
+        if (i < count) {
+            homes[i] = &table.slots[table_home(&table, keys[live->rows[i]])];
+            __builtin_prefetch(homes[i]);
         }
-        const struct slot *bucket = f->search->homes[f->done];
-        uint64_t tag = find(bucket, f->keys[row]);
-        if (__builtin_expect((tag == 0) & (bucket[BUCKET_SLOTS - 1].tag != 0), 0)) {
-            __builtin_prefetch(bucket + BUCKET_SLOTS);
-            f->search->deferred[f->search->deferred_count++] = row;
+        if (i < ROWS_AHEAD)
             continue;
-        }
-        follow_up_settle(f, row, tag & TAG_DIGIT_MASK);
+        uint32_t row = live->rows[i - ROWS_AHEAD];
+        const struct slot *bucket = homes[i - ROWS_AHEAD];
+        uint64_t tag = find(bucket, keys[row]);
+        size_t defers = may_lie_further(bucket, tag);
+        __builtin_prefetch(bucket + defers * BUCKET_SLOTS);
+        deferred[deferred_count] = row;
+        deferred_count += defers;
+        kept = keep_if_matched(live, kept, row, tag);
     }
+    for (size_t i = 0; i < deferred_count; i++) {
+        uint64_t key = keys[deferred[i]], at = table_home(&table, key), tag;
+        do {
+            at = table_step(&table, at, BUCKET_SLOTS);
+            tag = find(&table.slots[at], key);
+        } while (may_lie_further(&table.slots[at], tag));
+        kept = keep_if_matched(live, kept, deferred[i], tag);
+    }
+    live->count = kept;
 }
-
-/* One step's share of the work, in a loop over a batch that takes `step_rows` at a time. Every step
- * gets the same share, so that its branches are predicted. */
-ALWAYS_INLINE void follow_up_step(struct follow_up *f, size_t step_rows, find_in_bucket *find)
-{
-    follow_up_advance(f, divided_up(f->count, BATCH_ROWS / step_rows), find);
-}
-
-/* Once the members above `count` are set. */
-void follow_up_start(struct follow_up *f);
-/* Does the rest. Without sums, `live` then has the rows with a partner, in any order. */
-void follow_up_finish(struct follow_up *f, void (*search_rest)(struct follow_up *));
 
 #endif

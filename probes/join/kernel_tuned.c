@@ -3,12 +3,13 @@
  */
 #include "probes/join/kernel.h"
 
+#define LINE_BYTES 64
+
 /* A batch that has met the first index. */
 struct started_batch {
     struct rows rows;
     struct matches live;
-    struct bucket_search search;
-    struct follow_up follow_up;
+    struct column_fetch fetch;
 };
 
 static void find_candidates(const struct joiner *joiner, const struct inner_index *index,
@@ -25,7 +26,7 @@ static void find_candidates(const struct joiner *joiner, const struct inner_inde
 }
 
 static void meet_first_inner(const struct joiner *joiner, struct started_batch *batch,
-                             struct follow_up *earlier)
+                             struct column_fetch *earlier)
 {
     const uint64_t *keys = rows_keys(&batch->rows, 0);
     find_candidates(joiner, &joiner->indexes[0],
@@ -37,45 +38,38 @@ static void probe_repeated_keys(struct joiner *joiner, struct started_batch *bat
 {
     const struct hash_table *table = &joiner->indexes[0].table;
     const uint64_t *keys = rows_keys(&batch->rows, 0);
-    meet_first_inner(joiner, batch, &(struct follow_up){0});
+    meet_first_inner(joiner, batch, &(struct column_fetch){0});
     for (size_t i = 0; i < batch->live.count; i++)
         __builtin_prefetch(&table->slots[table_home(table, keys[batch->live.rows[i]])]);
     for (size_t i = 0; i < batch->live.count; i++)
         joiner_probe_row(joiner, &batch->rows, batch->live.rows[i]);
 }
 
-static struct follow_up summing(const struct joiner *joiner, struct started_batch *batch)
+/* A filter only says that a row may have a partner. */
+static void confirm_candidates(const struct joiner *joiner, const struct inner_index *index,
+                               const uint64_t *keys, struct matches *matches)
 {
-    return (struct follow_up){&batch->live, rows_values(&batch->rows), .sums = joiner->sums,
-                              .codes = rows_codes(&batch->rows),
-                              .stride = joiner->query->inners[0].stride};
+    if (index->kind != INDEX_DENSE)
+        joiner->matcher->buckets(&index->table, keys, matches);
 }
 
-static struct follow_up keeping(struct matches *live, const void *next_keys)
+/* The column that is read for the rows that pass this index. */
+static const void *column_after(const struct joiner *joiner, const struct rows *rows,
+                                unsigned inner)
 {
-    return (struct follow_up){live, next_keys};
-}
-
-static void start_follow_up(struct follow_up *follow_up, const struct inner_index *index,
-                            const uint64_t *keys, struct bucket_search *search)
-{
-    if (index->kind != INDEX_DENSE) {
-        follow_up->search = search;
-        follow_up->table = index->table;
-        follow_up->keys = keys;
-    }
-    follow_up_start(follow_up);
+    bool is_last = inner + 1 == joiner->query->shape->inner_count;
+    return rows->columns[is_last ? COLUMN_VALUE : COLUMN_KEY + inner + 1];
 }
 
 static void start_batch(const struct joiner *joiner, struct started_batch *batch,
-                        struct follow_up *earlier)
+                        struct column_fetch *earlier)
 {
+    const struct rows *rows = &batch->rows;
     meet_first_inner(joiner, batch, earlier);
-    batch->follow_up = joiner->query->shape->inner_count == 1
-                           ? summing(joiner, batch)
-                           : keeping(&batch->live, rows_keys(&batch->rows, 1));
-    start_follow_up(&batch->follow_up, &joiner->indexes[0], rows_keys(&batch->rows, 0),
-                    &batch->search);
+    batch->fetch =
+        (struct column_fetch){column_after(joiner, rows, 0), batch->live.rows, batch->live.count};
+    for (size_t row = 0; rows_codes(rows) && row < rows->count; row += LINE_BYTES)
+        prefetch_row(rows_codes(rows), sizeof(uint8_t), row);
 }
 
 /* The live rows have, in place of a digit, their group so far divided by the first stride. */
@@ -86,20 +80,16 @@ static void meet_inner(const struct joiner *joiner, struct started_batch *batch,
     uint64_t keys[BATCH_ROWS];
     for (size_t i = 0; i < live->count; i++)
         keys[i] = rows_keys(&batch->rows, inner)[live->rows[i]];
-    struct key_batch survivors = {keys, live->count, &(struct follow_up){0}};
+    struct key_batch survivors = {keys, live->count, &(struct column_fetch){0}};
     find_candidates(joiner, index, &survivors, &found);
-    if (index->kind != INDEX_DENSE) {
-        struct follow_up follow_up = keeping(&found, keys);
-        start_follow_up(&follow_up, index, keys, &batch->search);
-        follow_up_finish(&follow_up, joiner->matcher->buckets);
-    }
+    confirm_candidates(joiner, index, keys, &found);
 
     const struct inner_table *inners = joiner->query->inners;
     uint32_t stride = inners[inner].stride / inners[0].stride;
     for (size_t i = 0; i < found.count; i++) {
         found.digits[i] = found.digits[i] * stride + live->digits[found.rows[i]];
         found.rows[i] = live->rows[found.rows[i]];
-        __builtin_prefetch(&rows_values(&batch->rows)[found.rows[i]]);
+        prefetch_row(column_after(joiner, &batch->rows, inner), sizeof(int64_t), found.rows[i]);
     }
     for (live->count = 0; live->count < found.count; live->count++) {
         live->rows[live->count] = found.rows[live->count];
@@ -107,15 +97,28 @@ static void meet_inner(const struct joiner *joiner, struct started_batch *batch,
     }
 }
 
-/* With one inner table, the follow-up has summed the rows and left none. */
+static void add_to_groups(const struct joiner *joiner, const struct started_batch *batch)
+{
+    const int64_t *values = rows_values(&batch->rows);
+    const uint8_t *codes = rows_codes(&batch->rows);
+    struct group_sum *sums = joiner->sums;
+    uint32_t stride = joiner->query->inners[0].stride;
+    for (size_t i = 0, count = batch->live.count; i < count; i++) {
+        uint32_t row = batch->live.rows[i];
+        struct group_sum *group = &sums[batch->live.digits[i] * stride + (codes ? codes[row] : 0)];
+        group->sum += values[row];
+        group->rows++;
+    }
+}
+
 static void finish_batch(const struct joiner *joiner, struct started_batch *batch)
 {
-    follow_up_finish(&batch->follow_up, joiner->matcher->buckets);
+    struct column_fetch rest = batch->fetch;
+    column_fetch_advance(&rest, rest.count);
+    confirm_candidates(joiner, &joiner->indexes[0], rows_keys(&batch->rows, 0), &batch->live);
     for (unsigned i = 1; i < joiner->query->shape->inner_count && batch->live.count > 0; i++)
         meet_inner(joiner, batch, i);
-    struct follow_up sum = summing(joiner, batch);
-    follow_up_start(&sum);
-    follow_up_finish(&sum, NULL);
+    add_to_groups(joiner, batch);
 }
 
 void joiner_probe_batch(struct joiner *joiner, const struct rows *rows)
@@ -126,7 +129,7 @@ void joiner_probe_batch(struct joiner *joiner, const struct rows *rows)
         probe_repeated_keys(joiner, &batch);
         return;
     }
-    start_batch(joiner, &batch, &(struct follow_up){0});
+    start_batch(joiner, &batch, &(struct column_fetch){0});
     finish_batch(joiner, &batch);
 }
 
@@ -141,7 +144,7 @@ static void probe(struct joiner *joiner, const struct rows *outer)
             probe_repeated_keys(joiner, batch);
             continue;
         }
-        start_batch(joiner, batch, earlier ? &earlier->follow_up : &(struct follow_up){0});
+        start_batch(joiner, batch, earlier ? &earlier->fetch : &(struct column_fetch){0});
         if (earlier)
             finish_batch(joiner, earlier);
         earlier = batch;

@@ -27,7 +27,7 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
 {
     const struct dense_map map = *shared_map;
     uint32_t positions[BATCH_ROWS], words[BATCH_ROWS];
-    struct follow_up earlier = *batch->earlier;
+    struct column_fetch earlier = *batch->earlier;
     size_t count = batch->count, found = matches->count;
     for (size_t row = first; row < count; row++) {
         if (row % KEYS_PER_LINE == 0)
@@ -38,7 +38,7 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
         memcpy(&words[row], (const char *)map.words + positions[row] / 8, sizeof words[row]);
     for (size_t row = first; row < count; row++) {
         if (row % KEYS_PER_LINE == 0)
-            follow_up_step(&earlier, KEYS_PER_LINE, NULL);
+            column_fetch_step(&earlier, KEYS_PER_LINE);
         uint32_t digit = le32toh(words[row]) >> positions[row] % 8 & ((1U << map.digit_bits) - 1);
         matches->rows[found] = (uint32_t)row;
         matches->digits[found] = digit;
@@ -62,7 +62,7 @@ static void bloom(const struct bloom_filter *shared_filter, const struct key_bat
 {
     const struct bloom_filter filter = *shared_filter;
     uint32_t hashes[BATCH_ROWS], words[BATCH_ROWS];
-    struct follow_up earlier = *batch->earlier;
+    struct column_fetch earlier = *batch->earlier;
     size_t count = batch->count, found = matches->count;
     for (size_t row = first; row < count; row++) {
         if (row % KEYS_PER_LINE == 0)
@@ -73,7 +73,7 @@ static void bloom(const struct bloom_filter *shared_filter, const struct key_bat
         words[row] = *bloom_word(&filter, hashes[row]);
     for (size_t row = first; row < count; row++) {
         if (row % KEYS_PER_LINE == 0)
-            follow_up_step(&earlier, KEYS_PER_LINE, find_tag);
+            column_fetch_step(&earlier, KEYS_PER_LINE);
         matches->rows[found] = (uint32_t)row;
         found += (bloom_bits(hashes[row]) & ~words[row]) == 0;
     }
@@ -81,11 +81,9 @@ static void bloom(const struct bloom_filter *shared_filter, const struct key_bat
     matches->count = found;
 }
 
-static void buckets(struct follow_up *shared)
+static void buckets(const struct hash_table *table, const uint64_t *keys, struct matches *live)
 {
-    struct follow_up f = *shared;
-    follow_up_advance(&f, f.count, find_tag);
-    *shared = f;
+    search_buckets(table, keys, live, find_tag);
 }
 
 const struct matcher portable_matcher = {"none", range, dense, bloom, buckets};

@@ -8,7 +8,7 @@
 struct key_batch {
     const uint64_t *keys;
     size_t count;
-    struct follow_up *earlier; /* of the batch before, to be advanced meanwhile */
+    struct column_fetch *earlier; /* for the batch before, to be advanced meanwhile */
 };
 
 /* Each that takes matches appends what it finds in the rows from `first` on. */
@@ -22,8 +22,8 @@ struct matcher {
     /* The rows that may have a match. */
     void (*bloom)(const struct bloom_filter *, const struct key_batch *, size_t first,
                   struct matches *);
-    /* Advances a follow-up that searches buckets to its last row. */
-    void (*buckets)(struct follow_up *);
+    /* As search_buckets. */
+    void (*buckets)(const struct hash_table *, const uint64_t *keys, struct matches *live);
 };
 
 extern const struct matcher portable_matcher, avx2_matcher, avx512_matcher;

@@ -105,7 +105,7 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
 {
     const struct dense_map map = *shared_map;
     const uint64_t *keys = batch->keys;
-    struct follow_up earlier = *batch->earlier;
+    struct column_fetch earlier = *batch->earlier;
     _Alignas(32) uint32_t offsets[BATCH_ROWS], shifts[BATCH_ROWS], words[BATCH_ROWS];
     size_t end = whole_vectors_end(first, batch->count), found = matches->count;
     for (size_t row = first; row < end; row += LANES) {
@@ -119,7 +119,7 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
     }
     load_words(map.words, offsets, first, end, words);
     for (size_t row = first; row < end; row += LANES) {
-        follow_up_step(&earlier, LANES, NULL);
+        column_fetch_step(&earlier, LANES);
         __m256i digits = _mm256_and_si256(_mm256_srlv_epi32(load(&words[row]), load(&shifts[row])),
                                           splat((1U << map.digit_bits) - 1));
         uint32_t *into = &matches->digits[found];
@@ -157,7 +157,7 @@ static void bloom(const struct bloom_filter *filter, const struct key_batch *bat
                   struct matches *matches)
 {
     const uint64_t *keys = batch->keys;
-    struct follow_up earlier = *batch->earlier;
+    struct column_fetch earlier = *batch->earlier;
     __m256i shift = splat(filter->shift);
     _Alignas(32) uint32_t offsets[BATCH_ROWS], bits[BATCH_ROWS], words[BATCH_ROWS];
     size_t end = whole_vectors_end(first, batch->count), found = matches->count;
@@ -177,7 +177,7 @@ static void bloom(const struct bloom_filter *filter, const struct key_batch *bat
     }
     load_words(filter->words, offsets, first, end, words);
     for (size_t row = first; row < end; row += LANES) {
-        follow_up_step(&earlier, LANES, find_tag);
+        column_fetch_step(&earlier, LANES);
         __m256i wanted = load(&bits[row]);
         append_rows(matches, &found, row,
                     lanes_equal(_mm256_and_si256(load(&words[row]), wanted), wanted));
@@ -187,11 +187,9 @@ static void bloom(const struct bloom_filter *filter, const struct key_batch *bat
     portable_matcher.bloom(filter, batch, end, matches);
 }
 
-static void buckets(struct follow_up *shared)
+static void buckets(const struct hash_table *table, const uint64_t *keys, struct matches *live)
 {
-    struct follow_up f = *shared;
-    follow_up_advance(&f, f.count, find_tag);
-    *shared = f;
+    search_buckets(table, keys, live, find_tag);
 }
 
 const struct matcher avx2_matcher = {"avx2", range, dense, bloom, buckets};

@@ -1,11 +1,12 @@
-/* The lookups sixteen rows at a time, each in one loop. On Ice Lake a gather is as fast here as
- * sixteen loads, since the loop waits for the index either way. */
+/* The lookups sixteen rows at a time. One loop loads from the index and a second packs the rows
+ * that pass, which on Zen 5 halves the time of doing both in one. On that and on Ice Lake a gather
+ * is as fast here as sixteen loads, since the loop waits for the index either way. */
 #include <immintrin.h>
 
 #include "probes/join/match.h"
 
 #define LANES 16
-#define KEYS_AHEAD 128
+#define KEYS_AHEAD 1024
 
 static inline __m512i splat(uint32_t value)
 {
@@ -42,6 +43,11 @@ static inline __m512i halves(__m512i first, __m512i second, uint32_t which)
     return _mm512_permutex2var_epi32(first, places, second);
 }
 
+static size_t whole_vectors_end(size_t first, size_t count)
+{
+    return count - (count - first) % LANES;
+}
+
 static void range(const int32_t *filters, size_t first, size_t count,
                   const struct table_shape *shape, struct matches *matches)
 {
@@ -72,27 +78,30 @@ static void dense(const struct dense_map *shared_map, const struct key_batch *ba
                   struct matches *matches)
 {
     const struct dense_map map = *shared_map;
+    __m512i shifted[BATCH_ROWS / LANES];
     const uint64_t *keys = batch->keys;
-    struct follow_up earlier = *batch->earlier;
-    size_t row = first, found = matches->count;
-    for (size_t count = batch->count; row + LANES <= count; row += LANES) {
+    struct column_fetch earlier = *batch->earlier;
+    size_t end = whole_vectors_end(first, batch->count), found = matches->count;
+    for (size_t row = first; row < end; row += LANES) {
         prefetch_row(keys, sizeof *keys, KEYS_AHEAD + row);
         prefetch_row(keys, sizeof *keys, KEYS_AHEAD + row + LANES / 2);
-        follow_up_step(&earlier, LANES, NULL);
+        column_fetch_step(&earlier, LANES);
         __m512i places =
             halves(dense_places(&map, &keys[row]), dense_places(&map, &keys[row + LANES / 2]), 0);
         __m512i positions = _mm512_mullo_epi32(_mm512_min_epu32(places, splat(map.place_count)),
                                                splat(map.digit_bits));
         __m512i words = _mm512_i32gather_epi32(_mm512_srli_epi32(positions, 3), map.words, 1);
-        __m512i digits =
-            _mm512_srlv_epi32(words, positions & splat(7)) & splat((1U << map.digit_bits) - 1);
+        shifted[row / LANES] = _mm512_srlv_epi32(words, positions & splat(7));
+    }
+    for (size_t row = first; row < end; row += LANES) {
+        __m512i digits = shifted[row / LANES] & splat((1U << map.digit_bits) - 1);
         __mmask16 lanes = _mm512_test_epi32_mask(digits, digits);
         store_packed(&matches->digits[found], lanes, digits);
         found = append_rows(matches, found, row, lanes);
     }
     *batch->earlier = earlier;
     matches->count = found;
-    portable_matcher.dense(shared_map, batch, row, matches);
+    portable_matcher.dense(shared_map, batch, end, matches);
 }
 
 /* A rotation takes its count modulo 32. */
@@ -105,21 +114,24 @@ static inline __m512i bit_from(__m512i hashes, unsigned lowest)
  * after all that are in use. */
 static inline uint64_t find_tag(const struct slot *bucket, uint64_t key)
 {
-    unsigned equal = _mm512_mask_cmpeq_epi64_mask(0x55, _mm512_load_si512(bucket), splat_wide(key));
-    return bucket[__builtin_ctz(equal | 0x40) / 2].tag & -(uint64_t)(equal != 0);
+    __m512i slots = _mm512_load_si512(bucket);
+    __mmask8 equal = _mm512_mask_cmpeq_epi64_mask(0x55, slots, splat_wide(key));
+    __m512i tags = _mm512_maskz_compress_epi64(equal, _mm512_unpackhi_epi64(slots, slots));
+    return (uint64_t)_mm_cvtsi128_si64(_mm512_castsi512_si128(tags));
 }
 
 static void bloom(const struct bloom_filter *shared_filter, const struct key_batch *batch,
                   size_t first, struct matches *matches)
 {
     const struct bloom_filter filter = *shared_filter;
+    __m512i missing[BATCH_ROWS / LANES];
     const uint64_t *keys = batch->keys;
-    struct follow_up earlier = *batch->earlier;
-    size_t row = first, found = matches->count;
-    for (size_t count = batch->count; row + LANES <= count; row += LANES) {
+    struct column_fetch earlier = *batch->earlier;
+    size_t end = whole_vectors_end(first, batch->count), found = matches->count;
+    for (size_t row = first; row < end; row += LANES) {
         prefetch_row(keys, sizeof *keys, KEYS_AHEAD + row);
         prefetch_row(keys, sizeof *keys, KEYS_AHEAD + row + LANES / 2);
-        follow_up_step(&earlier, LANES, find_tag);
+        column_fetch_step(&earlier, LANES);
         __m512i a = _mm512_loadu_si512(&keys[row]), b = _mm512_loadu_si512(&keys[row + LANES / 2]);
         __m512i hashes =
             _mm512_add_epi32(_mm512_mullo_epi32(halves(a, b, 0), splat(BLOOM_LOW_FACTOR)),
@@ -130,18 +142,20 @@ static void bloom(const struct bloom_filter *shared_filter, const struct key_bat
         __m512i words = _mm512_i32gather_epi32(places, filter.words, sizeof *filter.words);
         hashes = _mm512_mullo_epi32(hashes, splat(BLOOM_BITS_FACTOR));
         __m512i wanted = bit_from(hashes, 27) | bit_from(hashes, 22) | bit_from(hashes, 17);
-        found = append_rows(matches, found, row, _mm512_testn_epi32_mask(~words, wanted));
+        missing[row / LANES] = wanted & ~words;
+    }
+    for (size_t row = first; row < end; row += LANES) {
+        __m512i bits = missing[row / LANES];
+        found = append_rows(matches, found, row, _mm512_testn_epi32_mask(bits, bits));
     }
     *batch->earlier = earlier;
     matches->count = found;
-    portable_matcher.bloom(shared_filter, batch, row, matches);
+    portable_matcher.bloom(shared_filter, batch, end, matches);
 }
 
-static void buckets(struct follow_up *shared)
+static void buckets(const struct hash_table *table, const uint64_t *keys, struct matches *live)
 {
-    struct follow_up f = *shared;
-    follow_up_advance(&f, f.count, find_tag);
-    *shared = f;
+    search_buckets(table, keys, live, find_tag);
 }
 
 const struct matcher avx512_matcher = {"avx512", range, dense, bloom, buckets};

@@ -371,8 +371,10 @@ static int run_probe(struct worker *w, struct error *err)
     if (status < 0)
         return -1;
     flush_kernel(w);
-    if (worker_barrier(w))
-        merge_groups(w);
+    if (!worker_barrier(w))
+        return 0;
+    merge_groups(w);
+    join_end_afresh(w);
     return 0;
 }
 

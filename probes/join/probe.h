@@ -97,6 +97,8 @@ void join_place_partitions(struct worker *w);
 
 /* The phase that total_time_s starts with. */
 int join_start_afresh(struct worker *w, struct error *err);
+/* For all threads, once the answer is whole: a pass that is afresh frees its memory. */
+void join_end_afresh(struct worker *w);
 /* For all threads, after a build: has it met a repeated key for which the indexes have now been
  * designed anew? */
 bool join_must_build_again(struct worker *w);

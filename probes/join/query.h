@@ -28,7 +28,7 @@ extern const struct query_shape tpch_shape, star_shape;
 
 /* What a database's catalog and planner would know of an inner table before the query. */
 struct inner_statistics {
-    uint64_t least_key, most_key, varying_bits;
+    uint64_t least_key, most_key, varying_bits; /* of the chosen rows */
     uint64_t chosen_rows;
     /* The labels of the chosen rows are numbered from 1, so that 0 can stand for no row. */
     uint16_t digit_of_code[MAX_LABELS];

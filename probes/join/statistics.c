@@ -1,18 +1,20 @@
-/* One scan of an inner table, which finds the range of its keys and what its filter chooses. */
+/* One scan of an inner table, which finds what its filter chooses and the range of those keys. */
 #include "probes/join/statistics.h"
 
 #include "base/arithmetic.h"
 
-static void add_keys(struct partial_statistics *partial, const uint64_t *keys, size_t count)
+static void add_keys(struct partial_statistics *partial, const uint64_t *keys,
+                     const struct matches *chosen)
 {
     uint64_t least = partial->least_key, most = partial->most_key;
     uint64_t in_any = partial->bits_in_any_key, in_every = partial->bits_in_every_key;
-#pragma GCC unroll 8
-    for (size_t row = 0; row < count; row++) {
-        least = smaller(least, keys[row]);
-        most = larger(most, keys[row]);
-        in_any |= keys[row];
-        in_every &= keys[row];
+    for (size_t i = 0; i < chosen->count; i++) {
+        prefetch_row(keys, sizeof *keys, BATCH_ROWS + chosen->rows[i]);
+        uint64_t key = keys[chosen->rows[i]];
+        least = smaller(least, key);
+        most = larger(most, key);
+        in_any |= key;
+        in_every &= key;
     }
     partial->least_key = least;
     partial->most_key = most;
@@ -33,11 +35,11 @@ struct partial_statistics statistics_gather(const struct matcher *matcher, const
     struct partial_statistics partial = {.least_key = UINT64_MAX, .bits_in_every_key = UINT64_MAX};
     for (uint64_t first = 0; first < rows->count; first += BATCH_ROWS) {
         struct rows batch = rows_slice(rows, first, BATCH_ROWS);
-        if (!keys_are_scattered(&partial))
-            add_keys(&partial, rows_keys(&batch, 0), batch.count);
         struct matches chosen;
         chosen.count = 0;
         matcher->range(rows_filters(&batch), 0, batch.count, shape, &chosen);
+        if (!keys_are_scattered(&partial))
+            add_keys(&partial, rows_keys(&batch, 0), &chosen);
         const uint8_t *codes = rows_codes(&batch);
         for (size_t i = 0, count = chosen.count; i < count; i++)
             partial.code_is_chosen[codes[chosen.rows[i]]] = true;
@@ -60,7 +62,7 @@ void statistics_merge(struct partial_statistics *into, const struct partial_stat
 struct inner_statistics statistics_finish(const struct partial_statistics *whole)
 {
     bool scattered = keys_are_scattered(whole);
-    /* A table without rows gets zeros. */
+    /* A table without chosen rows gets zeros. */
     struct inner_statistics statistics = {
         .least_key = scattered ? 0 : smaller(whole->least_key, whole->most_key),
         .most_key = scattered ? UINT64_MAX : whole->most_key,
