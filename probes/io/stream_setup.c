@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/arithmetic.h"
 #include "base/text.h"
 #include "probes/io/content.h"
 #include "probes/io/settings.h"
@@ -19,10 +20,7 @@
  * device and this thread would take turns, each idle while the other works. */
 static unsigned batch_limit(unsigned depth)
 {
-    unsigned quarter = depth / 4;
-    return quarter < SMALLEST_BATCH  ? SMALLEST_BATCH
-           : quarter > LARGEST_BATCH ? LARGEST_BATCH
-                                     : quarter;
+    return smaller(larger(depth / 2, SMALLEST_BATCH), LARGEST_BATCH);
 }
 
 static int open_targets(struct stream *stream, struct error *err)

@@ -36,6 +36,8 @@ static const struct setup {
 struct uring_queue {
     struct io_uring ring;
     bool fixed_buffers, fixed_files;
+    int enter_fd; /* the ring's descriptor, or its registered index if enter_flags say so */
+    unsigned enter_flags;
 };
 
 static const char *likely_cause(int error)
@@ -64,6 +66,22 @@ static int start_ring(const struct queue *queue, struct io_uring *ring, const ch
     return status;
 }
 
+/* In a process with threads, the kernel takes a reference to a descriptor in each call, but not to
+ * a registered ring. That needs Linux 5.18 and liburing 2.2. */
+static bool register_ring(struct uring_queue *uring)
+{
+    uring->enter_fd = uring->ring.ring_fd;
+    uring->enter_flags = IORING_ENTER_GETEVENTS;
+#ifdef IORING_ENTER_REGISTERED_RING
+    if (io_uring_register_ring_fd(&uring->ring) == 1) {
+        uring->enter_fd = uring->ring.enter_ring_fd;
+        uring->enter_flags |= IORING_ENTER_REGISTERED_RING;
+        return true;
+    }
+#endif
+    return false;
+}
+
 static int uring_open(struct queue *queue, struct error *err)
 {
     struct uring_queue *uring = alloc_isolated(1, sizeof *uring);
@@ -82,9 +100,10 @@ static int uring_open(struct queue *queue, struct error *err)
     uring->fixed_buffers = queue->buffers && !io_uring_register_buffers(&uring->ring, &buffers, 1);
     uring->fixed_files =
         queue->fd_count && !io_uring_register_files(&uring->ring, queue->fds, queue->fd_count);
-    snprintf(queue->features, sizeof queue->features, "%s%s%s", setup,
-             uring->fixed_buffers ? ",fixed_buffers" : "",
-             uring->fixed_files ? ",fixed_files" : "");
+    bool registered = register_ring(uring);
+    snprintf(queue->features, sizeof queue->features, "%s%s%s%s", setup,
+             uring->fixed_buffers ? ",fixed_buffers" : "", uring->fixed_files ? ",fixed_files" : "",
+             registered ? ",registered_ring" : "");
     queue->state = uring;
     return 0;
 }
@@ -123,8 +142,9 @@ static void prepare(const struct queue *queue, struct io_uring_sqe *entry,
 }
 
 /* liburing 2.1 has no call that submits and waits with a time limit, so this one enters itself. */
-static int submit_and_wait(struct io_uring *ring, uint64_t wait_ns)
+static int submit_and_wait(struct uring_queue *uring, uint64_t wait_ns)
 {
+    struct io_uring *ring = &uring->ring;
     if (ring->flags & IORING_SETUP_SQPOLL) {
         int status = io_uring_submit(ring);
         if (status < 0 || io_uring_cq_ready(ring))
@@ -140,9 +160,12 @@ static int submit_and_wait(struct io_uring *ring, uint64_t wait_ns)
     struct __kernel_timespec limit = {(long long)(wait_ns / NS_PER_S),
                                       (long long)(wait_ns % NS_PER_S)};
     struct io_uring_getevents_arg argument = {.ts = (uintptr_t)&limit};
-    unsigned awaited = wait_ns > 0, flags = IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG;
-    long status = syscall(SYS_io_uring_enter, ring->ring_fd, io_uring_sq_ready(ring), awaited,
-                          flags, &argument, sizeof argument);
+    unsigned ready = io_uring_sq_ready(ring), flags = uring->enter_flags;
+    /* Waiting for several would save wake-ups, but the first would be seen late, and its latency
+     * would be that of the last. */
+    long status = wait_ns ? syscall(SYS_io_uring_enter, uring->enter_fd, ready, 1,
+                                    flags | IORING_ENTER_EXT_ARG, &argument, sizeof argument)
+                          : syscall(SYS_io_uring_enter, uring->enter_fd, ready, 0, flags, NULL, 0L);
     return status < 0 ? -errno : 0;
 }
 
@@ -157,7 +180,7 @@ static int uring_exchange(struct queue *queue, struct io_request **batch, unsign
             io_uring_sqring_wait(ring);
         prepare(queue, entry, batch[i]);
     }
-    int status = submit_and_wait(ring, wait_ns);
+    int status = submit_and_wait(queue->state, wait_ns);
     if (status < 0 && status != -ETIME && status != -EINTR && status != -EAGAIN)
         return status;
 
