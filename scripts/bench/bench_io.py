@@ -4,10 +4,12 @@ without it."""
 
 import json
 import os
+import re
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,7 @@ TUNED += ["--iodepth_batch_complete_min=1", "--iodepth_batch_complete_max=32"]
 JOB_FILES = {
     "random reads": "[reads]\nrw=randread\niodepth=32\n",
     "a 70/30 mix of three sizes": (
-        "[mix]\nrw=randrw\nrwmixread=70\nbssplit=4k/70:16k/20:64k/10\niodepth=16\nnorandommap\n"
+        "[mix]\nrw=randrw\nrwmixread=70\nbssplit=4k/70:16k/20:64k/10\niodepth=16\n"
     ),
     "a paced log beside tables": (
         "[log]\nrw=write\nbs=16k\nsize=32m\nrate_iops=1000\nfdatasync=1\n"
@@ -73,7 +75,7 @@ def fio_iops(*options: str) -> Callable[[], float]:
     return lambda: float(fio(*options)["iops"])
 
 
-def report_iops(what: str, mine: Sequence[float], peer: Sequence[float], at_least: float) -> None:
+def report_iops(what: str, mine: Sequence[float], peer: Sequence[float], at_least: float | None) -> None:
     detail = f"{statistics.median(mine):,.0f} against {statistics.median(peer):,.0f} IOPS"
     report(what, ratio(mine, peer), at_least=at_least, unit="×", detail=detail)
 
@@ -118,9 +120,10 @@ def compare_engine(what: str, mine: list[str], peer: list[str], at_least: float)
 
 def compare_job_file(place: str, target: str, what: str, jobs: str) -> None:
     """fio runs the same file with the options that make it fastest. Both make new data for every
-    write. fio's CPU time is that of its jobs' threads, and mb's that of its whole process."""
+    write. The CPU time is that of the jobs' threads; only for a lone job of mb's does it also hold
+    io_uring's helper threads."""
     shared = f"[global]\nfilename={target}\nioengine=io_uring\ndirect=1\nrefill_buffers\n"
-    shared += f"time_based\nruntime={MILLISECONDS}ms\n"
+    shared += f"norandommap\ntime_based\nruntime={MILLISECONDS}ms\n"
     tuning = "".join(f"{option.removeprefix('--')}\n" for option in TUNED)
     cpu_ns: dict[str, list[float]] = {"mb": [], "fio": []}
     with tempfile.TemporaryDirectory() as folder:
@@ -129,8 +132,9 @@ def compare_job_file(place: str, target: str, what: str, jobs: str) -> None:
         tuned.write_text(shared + tuning + jobs)
 
         def run_mb() -> float:
-            whole = mb("io", "--overwrite", "--job", str(plain))[-1]
-            cpu_ns["mb"].append(metric(whole, "cpu_ns_per_io"))
+            *done, whole = mb("io", "--overwrite", "--job", str(plain))
+            cpu = sum(metric(job, "cpu_ns_per_io") * metric(job, "ios") for job in done)
+            cpu_ns["mb"].append(cpu / metric(whole, "ios"))
             return metric(whole, "iops")
 
         def run_fio() -> float:
@@ -167,6 +171,28 @@ def loop() -> None:
         with loop_device() as device:
             compare_depth_32("loop device", device)
             compare_latency("loop device", device)
+
+
+def bare_generator() -> None:
+    """fio's t/io_uring neither times an I/O nor keeps statistics. No distribution ships it: build it
+    in fio's source with `make t/io_uring`, and name it in FIO_T_IO_URING."""
+    program = os.environ.get("FIO_T_IO_URING", "")
+    if not program or os.geteuid() != 0:
+        return
+    with loop_device() as device:
+
+        def bare(awaited: int) -> float:
+            """A run of two seconds prints the rate of its first."""
+            text = output([program, "-p0", "-d32", "-s8", f"-c{awaited}", "-r2", device])
+            number, unit = re.findall(r"IOPS=([\d.]+)([KM]?)", text)[0]
+            return float(number) * {"": 1, "K": 1e3, "M": 1e6}[unit]
+
+        load = ["--rand", "--direct", "--depth", "32", "--timeout", "1", device]
+        sides = {f"{count}": partial(bare, count) for count in (1, 8)}
+        figures = interleave({"mb": lambda: metric(mb("io", *load)[0], "iops"), **sides}, 7)
+    for count in sides:
+        what = f"loop device, depth 32: against t/io_uring that waits for {count} at a time"
+        report_iops(what, figures["mb"], figures[count], None)
 
 
 def engines() -> None:
@@ -256,4 +282,4 @@ def memory_of_jobs() -> None:
     )
 
 
-PARTS = [loop, engines, file, job_files, writes, generator, memory, memory_of_jobs]
+PARTS = [loop, bare_generator, engines, file, job_files, writes, generator, memory, memory_of_jobs]
