@@ -51,7 +51,7 @@ static const struct percentile {
 };
 
 /* A last piece of a second that is shorter than this joins the second before it. */
-#define SHORTEST_ROW_S 0.5
+#define SHORTEST_ROW_SHARE 0.5
 #define MOST_WARM_UP_SHARE 0.05
 #define FEWEST_SLICES_FOR_INTERVAL 6
 /* With fewer, slices differ mainly in where their edges happen to fall. */
@@ -127,12 +127,13 @@ static void add_per_second(struct result *result, const struct seconds *seconds,
     series_add_column(series, "write_bytes_per_s", "bytes/s", SOURCE_MEASURED);
     series_add_column(series, "latency_mean_ns", "ns", SOURCE_MEASURED);
     series_add_column(series, "latency_max_ns", "ns", SOURCE_MEASURED);
+    double width = (double)seconds->width;
     for (size_t i = 0, last = false; !last && i < seconds->capacity; i++) {
         struct second second = seconds->items[i];
-        last = run_s - (double)(i + 1) < SHORTEST_ROW_S;
+        last = run_s / width - (double)(i + 1) < SHORTEST_ROW_SHARE;
         if (last && i + 1 < seconds->capacity)
             second_merge(&second, &seconds->items[i + 1]);
-        double end = last ? run_s : (double)(i + 1), length = end - (double)i;
+        double end = last ? run_s : (double)(i + 1) * width, length = end - (double)i * width;
         series_add_row(series, (double[]){end, (double)second.ios / length,
                                           (double)second.bytes[OP_READ] / length,
                                           (double)second.bytes[OP_WRITE] / length,

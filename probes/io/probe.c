@@ -15,6 +15,9 @@
 /* Version 1 wrote nearly the same block again and again. Runs that only read, or that write stamps,
  * do the work that they always did, so they can still be compared with earlier results. */
 #define VERSION_OF_WRITES 2
+/* Of the series per_second: a day for a single load, and an hour for each of perhaps many jobs. */
+#define MOST_ROWS (24 * 3600 + 1)
+#define MOST_ROWS_OF_A_JOB (3600 + 1)
 
 static struct io_run *run_of(const struct job *job)
 {
@@ -174,7 +177,7 @@ struct io_run *workload_run_new(const struct workload *workload)
     /* In a mix, a read may overlap a write of its block, so both must agree on the bytes. */
     run->generation =
         workload->reads ? workload->session->fill_generation : content_new_generation();
-    seconds_open(&run->seconds, workload->settings.seconds);
+    seconds_open(&run->seconds, workload->job ? MOST_ROWS_OF_A_JOB : MOST_ROWS);
     return run;
 }
 
@@ -182,7 +185,7 @@ void workload_run_free(struct io_run *run)
 {
     if (!run)
         return;
-    free(run->seconds.items);
+    seconds_close(&run->seconds);
     free(run->total);
     free(run->drawn);
     free(run);

@@ -3,11 +3,9 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "base/alloc.h"
-
-#define MAX_SECONDS 86400
-#define DRAIN_SECONDS 120
 
 static uint64_t smaller_unless_unset(uint64_t a, uint64_t b)
 {
@@ -54,18 +52,20 @@ void record_merge(struct record *into, const struct record *from)
 }
 
 /* Pages of seconds that a run never reaches are never touched, and so take no memory. */
-void seconds_open(struct seconds *seconds, double limit_s)
+void seconds_open(struct seconds *seconds, size_t capacity)
 {
-    seconds->capacity =
-        limit_s > 0 ? (size_t)fmin(limit_s + DRAIN_SECONDS, MAX_SECONDS) : MAX_SECONDS;
-    seconds->items = alloc_zeroed(seconds->capacity, sizeof *seconds->items);
+    *seconds = (struct seconds){alloc_zeroed(capacity, sizeof *seconds->items), capacity, 1};
+    pthread_rwlock_init(&seconds->lock, NULL);
 }
 
-void seconds_add(struct seconds *seconds, size_t index, const struct second *second)
+void seconds_close(struct seconds *seconds)
 {
-    if (index >= seconds->capacity)
-        return;
-    struct second *sum = &seconds->items[index];
+    pthread_rwlock_destroy(&seconds->lock);
+    free(seconds->items);
+}
+
+void second_merge(struct second *sum, const struct second *second)
+{
     __atomic_fetch_add(&sum->ios, second->ios, __ATOMIC_RELAXED);
     __atomic_fetch_add(&sum->bytes[OP_READ], second->bytes[OP_READ], __ATOMIC_RELAXED);
     __atomic_fetch_add(&sum->bytes[OP_WRITE], second->bytes[OP_WRITE], __ATOMIC_RELAXED);
@@ -77,7 +77,24 @@ void seconds_add(struct seconds *seconds, size_t index, const struct second *sec
     }
 }
 
-void second_merge(struct second *into, const struct second *from)
+static void merge_neighbours(struct seconds *seconds)
 {
-    seconds_add(&(struct seconds){into, 1}, 0, from);
+    for (size_t i = 1; i < seconds->capacity; i++) {
+        second_merge(&seconds->items[i / 2], &seconds->items[i]);
+        seconds->items[i] = (struct second){0};
+    }
+    seconds->width *= 2;
+}
+
+void seconds_add(struct seconds *seconds, size_t index, const struct second *second)
+{
+    pthread_rwlock_rdlock(&seconds->lock);
+    if (index / seconds->width >= seconds->capacity) {
+        pthread_rwlock_unlock(&seconds->lock);
+        pthread_rwlock_wrlock(&seconds->lock);
+        while (index / seconds->width >= seconds->capacity)
+            merge_neighbours(seconds);
+    }
+    second_merge(&seconds->items[index / seconds->width], second);
+    pthread_rwlock_unlock(&seconds->lock);
 }

@@ -2,6 +2,7 @@
 #ifndef MB_PROBES_IO_RECORD_H
 #define MB_PROBES_IO_RECORD_H
 
+#include <pthread.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -45,15 +46,18 @@ struct record {
 
 void record_merge(struct record *into, const struct record *from);
 
-/* The seconds of a run, which all threads add to, each once a second. */
+/* The seconds of a run, which all threads add to, each once a second. When the items run out, each
+ * two neighbours become one. */
 struct seconds {
     struct second *items;
     size_t capacity;
+    size_t width;          /* the seconds in each item */
+    pthread_rwlock_t lock; /* shared, except to merge neighbours */
 };
 
-/* `limit_s` is 0 for a run with no time limit. */
-void seconds_open(struct seconds *seconds, double limit_s);
+void seconds_open(struct seconds *seconds, size_t capacity);
+void seconds_close(struct seconds *seconds);
 void seconds_add(struct seconds *seconds, size_t index, const struct second *second);
-void second_merge(struct second *into, const struct second *from);
+void second_merge(struct second *sum, const struct second *second);
 
 #endif

@@ -1,4 +1,4 @@
-/* The loop that keeps one thread's queue full. It allocates nothing and takes no lock.
+/* The loop that keeps one thread's queue full. It allocates nothing, and no I/O takes a lock.
  *
  * It is written once and compiled twice: with `plain` true, all that most runs do not need falls
  * away, and one reading of the clock both ends an I/O and starts the next. */

@@ -3,6 +3,7 @@
 
 #include "probes/io/job_files.h"
 #include "probes/io/limiter.h"
+#include "probes/io/record.h"
 #include "probes/io/walk.h"
 
 #define BLOCK (4 * KIB)
@@ -235,6 +236,25 @@ static void job_that_ends_its_stage_stops_the_running_and_the_waiting(void **sta
     assert_non_null(result_warning(result_named("io/jobs"), "uneven_warmup"));
 }
 
+static void seconds_beyond_the_capacity_widen_the_rows_and_lose_nothing(void **state)
+{
+    struct seconds seconds;
+    seconds_open(&seconds, 5);
+    for (size_t i = 0; i < 18; i++)
+        seconds_add(&seconds, i, &(struct second){.ios = i, .latency_max_ns = 100 - i});
+    assert_int_equal(seconds.width, 4);
+    const uint64_t ios[] = {6, 22, 38, 54, 33};
+    for (size_t i = 0; i < COUNT_OF(ios); i++) {
+        assert_int_equal(seconds.items[i].ios, ios[i]);
+        assert_int_equal(seconds.items[i].latency_max_ns, 100 - 4 * i);
+    }
+    seconds_add(&seconds, 79, &(struct second){.ios = 7}); /* after a long stall */
+    assert_int_equal(seconds.width, 16);
+    assert_int_equal(seconds.items[0].ios, 120);
+    assert_int_equal(seconds.items[4].ios, 7);
+    seconds_close(&seconds);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -243,6 +263,7 @@ int main(void)
         cmocka_unit_test(sequential_reads_and_writes_each_cover_the_range_without_a_gap),
         cmocka_unit_test(zones_pareto_and_sequential_share_have_their_proportions),
         cmocka_unit_test(limits_hold_each_direction_to_the_lower_of_its_rates),
+        cmocka_unit_test(seconds_beyond_the_capacity_widen_the_rows_and_lose_nothing),
         cmocka_unit_test_setup_teardown(stages_follow_each_other_and_sums_add_up, open_bench,
                                         close_bench),
         cmocka_unit_test_setup_teardown(job_that_ends_its_stage_stops_the_running_and_the_waiting,
