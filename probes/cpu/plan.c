@@ -156,18 +156,6 @@ static void init_spec(const struct plan *plan, struct spec *spec, enum cpu_test 
     spec->seconds = test_seconds[test] * plan->time_scale;
 }
 
-static void add_skipped(const struct plan *plan, const struct spec *spec,
-                        const struct metric *metric, const char *reason)
-{
-    char *name = spec_full_name(spec);
-    struct result *result = document_add(plan->bench->document, name, spec->probe->name);
-    free(name);
-    result->workload_version = spec->probe->version;
-    json_object_update(result->params, spec->params);
-    numbers_unavailable(&result->metrics, metric, "%s", reason);
-    result_name_counters(result, "the test was skipped");
-}
-
 static void note_documented_window(const struct plan *plan, struct spec *spec)
 {
     const char *name =
@@ -197,7 +185,7 @@ static int run_core_tests(const struct plan *plan, struct error *err)
         if (test == TEST_WINDOW)
             note_documented_window(plan, spec);
         if (test == TEST_FMA && !plan->core.loops.fma_chain) {
-            add_skipped(plan, spec, &cpu_latency_cycles, "this CPU has no FMA instructions");
+            bench_add_skipped(plan->bench, spec, &cpu_latency_cycles, "this CPU has no FMA instructions");
             spec_free(spec);
         } else {
             count++;
@@ -239,7 +227,7 @@ static int run_load(const struct plan *plan, enum cpu_test test, const struct ve
     }
     int status = 0;
     if (cores == CORES_ALL && spec.threads == 1 && plan->settings->cores == CORES_BOTH)
-        add_skipped(plan, &spec, test == TEST_FLOPS ? &cpu_flops_per_s : &cpu_core_ghz,
+        bench_add_skipped(plan->bench, &spec, test == TEST_FLOPS ? &cpu_flops_per_s : &cpu_core_ghz,
                     "there is only one core to run on");
     else
         status = runner_run(plan->bench, &spec, 1, err);
@@ -304,7 +292,7 @@ static int run_sharing(const struct plan *plan, struct error *err)
     struct spec worst;
     init_sharing_spec(plan, &worst);
     if (plan->usable.count < 2)
-        add_skipped(plan, &worst, &cpu_slowdown, "it needs two CPUs, and there is only one");
+        bench_add_skipped(plan->bench, &worst, &cpu_slowdown, "it needs two CPUs, and there is only one");
     uint64_t deadline = clock_ns() + (uint64_t)((2 * worst.seconds + 1) * 1e9);
     unsigned pairs = 0;
     int status = 0;

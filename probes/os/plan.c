@@ -107,19 +107,6 @@ static void describe(const struct plan *plan, const struct os_work *work, struct
                                   operation->test != OS_FAULT;
 }
 
-static void add_skipped(struct bench *bench, const struct spec *spec, const char *reason)
-{
-    static const struct metric latency = {"latency_ns", "ns", BETTER_LOWER, .main = true};
-    char *name = spec_full_name(spec);
-    struct result *result = document_add(bench->document, name, os_probe.name);
-    free(name);
-    result->workload_version = os_probe.version;
-    json_object_update(result->params, spec->params);
-    fields_set_text(result->extra, "skipped", reason);
-    numbers_unavailable(&result->metrics, &latency, "%s", reason);
-    result_name_counters(result, "the test was skipped");
-}
-
 static void set_up(struct plan *plan, const struct os_operation *operation, struct os_work *work)
 {
     struct error obstacle = {0};
@@ -139,7 +126,7 @@ static void set_up(struct plan *plan, const struct os_operation *operation, stru
         plan->spec_count++;
         return;
     }
-    add_skipped(plan->bench, spec, obstacle.message);
+    bench_add_skipped(plan->bench, spec, &os_latency, obstacle.message);
     spec_free(spec);
 }
 

@@ -3,10 +3,9 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "machine/core_clock.h"
 #include "probes/os/work.h"
 
-#define CLOCK_TRIALS 8
-#define CLOCK_READS 16
 /* A percentile needs this many operations beyond it, or it is merely one of the worst few. */
 #define LEAST_IN_TAIL 3
 
@@ -14,7 +13,7 @@ enum {
     TIMED_NS /* in tally.extra */
 };
 
-static const struct metric latency = {"latency_ns", "ns", BETTER_LOWER, .main = true};
+const struct metric os_latency = {"latency_ns", "ns", BETTER_LOWER, .main = true};
 static const struct metric gap_length = {"latency_ns", "ns", BETTER_LOWER};
 static const struct metric lost_share = {"lost_share", "percent", BETTER_LOWER, .main = true};
 static const struct metric gap_rate = {"gaps_per_s", "1/s", BETTER_LOWER};
@@ -50,14 +49,7 @@ uint64_t os_record_since(struct worker *w, struct os_work *work, uint64_t start_
 /* Some clock sources take microseconds to read, which is as long as the operations themselves. */
 static int time_the_clock(struct worker *w, struct error *err)
 {
-    uint64_t best = UINT64_MAX;
-    for (unsigned trial = 0; trial < CLOCK_TRIALS; trial++) {
-        uint64_t start = clock_ns(), end = start;
-        for (unsigned i = 0; i < CLOCK_READS; i++)
-            end = clock_ns();
-        best = end - start < best ? end - start : best;
-    }
-    work_of(w->job)->clock_read_ns = best / CLOCK_READS;
+    work_of(w->job)->clock_read_ns = (uint64_t)core_clock_reading_ns();
     return 0;
 }
 
@@ -82,14 +74,14 @@ static void report(const struct sample *sample, struct numbers *metrics)
     struct os_work *work = work_of(sample->job);
     double ops = (double)sample->tally.ops, timed_ns = (double)sample->tally.extra[TIMED_NS];
     if (!is_timed_singly(work)) {
-        numbers_sample(metrics, &latency, sample->thread_ns / ops);
+        numbers_sample(metrics, &os_latency, sample->thread_ns / ops);
         return;
     }
     if (work->operation->test == OS_JITTER) {
         numbers_sample(metrics, &lost_share, 100 * timed_ns / sample->thread_ns);
         numbers_sample(metrics, &gap_rate, 1e9 * ops / sample->thread_ns);
     }
-    numbers_sample(metrics, work->operation->test == OS_JITTER ? &gap_length : &latency,
+    numbers_sample(metrics, work->operation->test == OS_JITTER ? &gap_length : &os_latency,
                    timed_ns / ops);
     numbers_sample(metrics, &median, histogram_quantile(&work->sample, 0.5));
     histogram_merge(&work->whole, &work->sample);

@@ -43,6 +43,7 @@ struct os_operation {
 };
 
 extern const struct probe os_probe;
+extern const struct metric os_latency;
 
 void os_record(struct worker *w, struct os_work *work, uint64_t ns);
 /* Records the time from `start_ns` until now, less that of reading the clock, and returns now. */

@@ -350,3 +350,16 @@ struct result *bench_add_derived(struct bench *bench, const struct probe *probe,
     result_name_counters(result, "this result is worked out from others, which hold the counters");
     return result;
 }
+
+void bench_add_skipped(struct bench *bench, const struct spec *spec, const struct metric *metric,
+                       const char *reason)
+{
+    char *name = spec_full_name(spec);
+    struct result *result = document_add(bench->document, name, spec->probe->name);
+    free(name);
+    result->workload_version = spec->probe->version;
+    json_object_update(result->params, spec->params);
+    fields_set_text(result->extra, "skipped", reason);
+    numbers_unavailable(&result->metrics, metric, "%s", reason);
+    result_name_counters(result, "the test was skipped");
+}

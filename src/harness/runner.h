@@ -48,6 +48,10 @@ int runner_run_together(struct bench *bench, struct spec *specs, size_t count, s
 void bench_discard(struct bench *bench, struct spec *spec);
 /* Appends a result that is worked out from others, such as a cache level from a sweep. */
 struct result *bench_add_derived(struct bench *bench, const struct probe *probe, const char *name);
+/* Appends the result of a spec that cannot run here. Its main metric is unavailable, and that and
+ * its "skipped" give the reason. */
+void bench_add_skipped(struct bench *bench, const struct spec *spec, const struct metric *metric,
+                       const char *reason);
 void bench_progress(const struct bench *bench, const char *what, double done);
 
 #endif
