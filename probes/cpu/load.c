@@ -7,7 +7,10 @@
 #include "probes/cpu/probes.h"
 #include "probes/cpu/slices.h"
 
-#define BATCH_NS 250000.0
+#define BATCH_NS 250000
+/* A batch can end after each turn. A thread that ran on long after the others would lower the rate
+ * of a short sample. */
+#define TURN_NS 40000.0
 #define BATCHES_A_READING 4 /* a reading of the clock rate is the best of this many slices */
 
 enum {
@@ -26,25 +29,37 @@ static int load_attach(struct worker *w, struct error *err)
 {
     const struct cpu_load_config *config = w->job->config;
     struct timed_loop *loop = w->state = alloc_isolated(1, sizeof *loop);
-    *loop = timed_loop_fit(config->run, NULL, BATCH_NS);
+    *loop = timed_loop_fit(config->run, NULL, TURN_NS);
     return 0;
+}
+
+/* False when the sample is over. */
+static bool run_batch(struct worker *w, const struct timed_loop *loop)
+{
+    uint64_t start = clock_ns(), now;
+    bool continues;
+    do {
+        loop->run(loop->rounds, NULL);
+        w->tally.ops += loop->rounds;
+        now = clock_ns();
+        continues = worker_continues_at(w, now);
+    } while (continues && now - start < BATCH_NS);
+    w->tally.extra[TALLY_LOOP_NS] += now - start;
+    return continues;
 }
 
 static int load_run(struct worker *w, struct error *err)
 {
     const struct timed_loop *loop = w->state;
-    do {
+    for (bool continues = true; continues;) {
         double cycle_ns = INFINITY;
-        for (unsigned i = 0; i < BATCHES_A_READING; i++) {
-            uint64_t start = clock_ns();
-            loop->run(loop->rounds, NULL);
-            w->tally.extra[TALLY_LOOP_NS] += clock_ns() - start;
-            w->tally.ops += loop->rounds;
+        for (unsigned i = 0; i < BATCHES_A_READING && continues; i++) {
+            continues = run_batch(w, loop);
             cycle_ns = fmin(cycle_ns, core_clock_cycle_ns(1, loop->reading_ns));
         }
         w->tally.extra[TALLY_KHZ] += (uint64_t)(1e6 / cycle_ns);
         w->tally.extra[TALLY_READINGS]++;
-    } while (worker_continues(w));
+    }
     return 0;
 }
 
