@@ -1,4 +1,4 @@
-/* The cost of instructions in core cycles. Each test has two loops. A sample times them and the
+/* The cost of instructions in core cycles. Each test has a few loops. A sample times them and the
  * core's clock in alternating slices, so that all see the same clock rate, and keeps the best slice
  * of each. */
 #include <math.h>
@@ -10,6 +10,7 @@
 #include "probes/cpu/slices.h"
 #include "result/quantity.h"
 
+#define MOST_LOOPS 3
 #define LEAST_SLICES 8
 /* The number of mispredictions in a slice is random. In a shorter slice, the best one would be the
  * luckiest by several percent. */
@@ -22,6 +23,7 @@
         name, "cycles", BETTER_LOWER, AGGREGATE_P10, SOURCE_ESTIMATED, CLOCK_METHOD, __VA_ARGS__   \
     }
 const struct metric cpu_latency_cycles = COST("latency_cycles", .main = true);
+static const struct metric partial_cycles = COST("partial_latency_cycles");
 static const struct metric blocked_cycles = COST("blocked_latency_cycles");
 static const struct metric issue_cycles = COST("issue_cycles");
 static const struct metric per_cycle = {"per_cycle", "ratio", BETTER_HIGHER,
@@ -30,18 +32,18 @@ static const struct metric per_cycle = {"per_cycle", "ratio", BETTER_HIGHER,
 struct cost_thread {
     uint64_t forwarded[2];
     struct branch_bits random_bits, regular_bits;
-    struct timed_loop loops[2];
-    double round_cycles[2]; /* of each loop, in the last sample */
+    struct timed_loop loops[MOST_LOOPS];
+    size_t loop_count;
+    double round_cycles[MOST_LOOPS]; /* of each loop, in the last sample */
 };
 
 void move_to_next_cpu(struct worker *w)
 {
     const struct core_config *config = w->job->config;
     struct error ignored; /* if the move fails, this CPU is as good */
+    unsigned turn = w->job->sample_index + (config->round ? config->round->index : 0);
     if (config->cpus.count > 1)
-        topology_pin(w->job->topology,
-                     config->cpus.ids[(config->round + w->job->sample_index) % config->cpus.count],
-                     &ignored);
+        topology_pin(w->job->topology, config->cpus.ids[turn % config->cpus.count], &ignored);
 }
 
 static int cost_attach(struct worker *w, struct error *err)
@@ -55,7 +57,7 @@ static int cost_attach(struct worker *w, struct error *err)
     const struct {
         loop_function *run;
         void *argument;
-    } pairs[TEST_COUNT][2] = {
+    } tests[TEST_COUNT][MOST_LOOPS] = {
         [TEST_ADD] = {{all->add_chain}, {all->add_spread}},
         [TEST_MULTIPLY] = {{all->multiply_chain}, {all->multiply_spread}},
         [TEST_DIVIDE] = {{all->divide_chain}, {all->divide_spread}},
@@ -63,11 +65,12 @@ static int cost_attach(struct worker *w, struct error *err)
         [TEST_MISPREDICT] = {{all->branches, &thread->random_bits},
                              {all->branches, &thread->regular_bits}},
         [TEST_STORE_FORWARD] = {{all->forward_chain, thread->forwarded},
-                                {all->blocked_forward_chain, thread->forwarded}},
+                                {all->blocked_forward_chain, thread->forwarded},
+                                {all->partial_forward_chain, thread->forwarded}},
     };
-    for (size_t i = 0; i < COUNT_OF(thread->loops); i++)
-        thread->loops[i] =
-            timed_loop_fit(pairs[config->test][i].run, pairs[config->test][i].argument,
+    for (size_t i = 0; i < MOST_LOOPS && tests[config->test][i].run; i++)
+        thread->loops[thread->loop_count++] =
+            timed_loop_fit(tests[config->test][i].run, tests[config->test][i].argument,
                            config->test == TEST_MISPREDICT ? BRANCH_SLICE_NS : SLICE_NS);
     return 0;
 }
@@ -75,15 +78,15 @@ static int cost_attach(struct worker *w, struct error *err)
 static int cost_run(struct worker *w, struct error *err)
 {
     struct cost_thread *thread = w->state;
-    double cycle_ns = INFINITY, round_ns[] = {INFINITY, INFINITY};
+    double cycle_ns = INFINITY, round_ns[MOST_LOOPS] = {INFINITY, INFINITY, INFINITY};
     for (unsigned slices = 0; worker_continues(w) || slices < LEAST_SLICES; slices++) {
         cycle_ns = fmin(cycle_ns, core_clock_cycle_ns(1, thread->loops[0].reading_ns));
-        for (size_t i = 0; i < COUNT_OF(round_ns); i++) {
+        for (size_t i = 0; i < thread->loop_count; i++) {
             round_ns[i] = fmin(round_ns[i], timed_loop_ns(&thread->loops[i], 1));
             w->tally.ops += thread->loops[i].rounds;
         }
     }
-    for (size_t i = 0; i < COUNT_OF(round_ns); i++)
+    for (size_t i = 0; i < thread->loop_count; i++)
         thread->round_cycles[i] = round_ns[i] / cycle_ns;
     return 0;
 }
@@ -99,6 +102,7 @@ static void cost_report(const struct sample *sample, struct numbers *metrics)
         break;
     case TEST_STORE_FORWARD:
         numbers_sample(metrics, &cpu_latency_cycles, first / LOOP_OPS);
+        numbers_sample(metrics, &partial_cycles, thread->round_cycles[2] / LOOP_OPS);
         numbers_sample(metrics, &blocked_cycles, second / LOOP_OPS);
         break;
     case TEST_DIVIDE:

@@ -32,6 +32,8 @@ extern const char *const cpu_cores_names[]; /* ends with NULL */
 #define ISA_WIDEST_NAME "widest"
 /* Two CPUs share a core if one makes the other this many times as slow. It is 2 in theory. */
 #define SHARED_SLOWDOWN 1.4
+/* Of the time in which the core's other hardware thread is busy. */
+#define NOTABLE_SIBLING_PERCENT 10
 
 /* All zeros is the default: every test, with every kind of vector, on one core and on all. */
 struct cpu_settings {

@@ -10,8 +10,8 @@
 
 loop_function loop_add_chain, loop_add_spread, loop_multiply_chain, loop_multiply_spread,
     loop_divide_chain, loop_divide_spread, loop_fma_chain, loop_fma_spread, loop_float_chain,
-    loop_float_spread, loop_forward_chain, loop_blocked_forward_chain, loop_branches, loop_window,
-    loop_fma_128;
+    loop_float_spread, loop_forward_chain, loop_partial_forward_chain, loop_blocked_forward_chain,
+    loop_branches, loop_window, loop_fma_128;
 void flush_lines(uint64_t count, void *const *addresses);
 
 #if defined(__x86_64__)
@@ -68,6 +68,7 @@ bool core_loops_find(struct core_loops *loops)
         .float_chain = loop_float_chain,
         .float_spread = loop_float_spread,
         .forward_chain = loop_forward_chain,
+        .partial_forward_chain = loop_partial_forward_chain,
         .blocked_forward_chain = loop_blocked_forward_chain,
         .branches = loop_branches,
         .window = loop_window,

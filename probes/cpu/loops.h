@@ -35,9 +35,10 @@ struct core_loops {
     loop_function *divide_chain, *divide_spread;
     loop_function *fma_chain, *fma_spread;     /* scalar; NULL if the CPU has no FMA */
     loop_function *float_chain, *float_spread; /* scalar multiplications, which every CPU has */
-    /* Chains of a store and a load from 16 bytes at the argument. In the second, the load is wider
-     * than the store. */
-    loop_function *forward_chain, *blocked_forward_chain;
+    /* Chains of a store and a load from 16 bytes at the argument. The load reads what was stored,
+     * its upper half, or more than was stored. A core that renames memory needs no forwarding for
+     * the first. */
+    loop_function *forward_chain, *partial_forward_chain, *blocked_forward_chain;
     loop_function *branches; /* takes a struct branch_bits */
     loop_function *window;   /* takes a struct window_walk */
     /* Removes the lines that these addresses lie in from every cache, and waits until that is done.

@@ -139,18 +139,19 @@ function sve_doubles
 	cntd	x0
 end sve_doubles
 
-	.macro	forwarding name, stored
+	.macro	forwarding name, stored, offset, loaded
 function \name
 	rounds_begin
 	.rept	LOOP_OPS
 	str	\stored, [x1]
-	ldr	x2, [x1]
+	ldr	\loaded, [x1, #\offset]
 	.endr
 	rounds_end
 end \name
 	.endm
-forwarding loop_forward_chain, x2
-forwarding loop_blocked_forward_chain, w2
+forwarding loop_forward_chain, x2, 0, x2
+forwarding loop_partial_forward_chain, x2, 4, w2
+forwarding loop_blocked_forward_chain, w2, 0, x2
 
 /* The next round's bits are made first, so that no branch has to wait for them. */
 function loop_branches

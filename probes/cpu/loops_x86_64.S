@@ -158,18 +158,19 @@ fma_spread loop_fma_128, vfmadd213pd, vmovddup, xmm
 fma_spread loop_fma_256, vfmadd213pd, vbroadcastsd, ymm
 fma_spread loop_fma_512, vfmadd213pd, vbroadcastsd, zmm
 
-	.macro	forwarding name, stored
+	.macro	forwarding name, stored, offset, loaded
 function \name
 	rounds_begin
 	.rept	LOOP_OPS
 	mov	%\stored, (%rsi)
-	mov	(%rsi), %rax
+	mov	\offset(%rsi), %\loaded
 	.endr
 	rounds_end
 end \name
 	.endm
-forwarding loop_forward_chain, rax
-forwarding loop_blocked_forward_chain, eax
+forwarding loop_forward_chain, rax, 0, rax
+forwarding loop_partial_forward_chain, rax, 4, eax
+forwarding loop_blocked_forward_chain, eax, 0, rax
 
 /* The next round's bits are made first, so that no branch has to wait for them. */
 function loop_branches

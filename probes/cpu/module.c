@@ -10,6 +10,8 @@ static const struct metric_description metrics[] = {
     {"issue_cycles", "reciprocal throughput",
      "Core cycles for each of many independent instructions"},
     {"per_cycle", "per cycle", "Independent instructions that the core completes in a cycle"},
+    {"partial_latency_cycles", "partial latency",
+     "Core cycles for a store and a load of its upper half, which is forwarded and never renamed"},
     {"blocked_latency_cycles", "blocked latency",
      "Core cycles for a store and a wider load of its address, which cannot be forwarded"},
     {"window_entries", "reorder window",

@@ -2,8 +2,6 @@
 #include "probes/cpu/cpu.h"
 #include "probes/survey/steps.h"
 
-#define NOTABLE_SIBLING_PERCENT 10
-
 static int run_core(struct survey *survey, struct error *err)
 {
     return survey_command(survey, 1, err,
@@ -43,8 +41,8 @@ static void find_sharing(const struct survey *survey, const struct result *shari
     struct quantity busy = quantity_of(window, "sibling_share");
     if (quantity_above(busy, NOTABLE_SIBLING_PERCENT))
         digest_add_finding(survey->document, "busy_sibling", window, "sibling_share", busy,
-                           "Other work ran on the cores' second hardware threads for %s of the "
-                           "time, and can then take half of a core.",
+                           "Other work used the cores' second hardware threads for %s of the "
+                           "time. A thread then gets as little as half of its core.",
                            quantity_format_range(busy, "percent").s);
 }
 

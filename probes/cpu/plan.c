@@ -10,7 +10,8 @@
 #define CORE_SAMPLES 100
 #define LEAST_SAMPLE_S 0.001
 #define SHARING_SAMPLES 7
-#define ROUND_SAMPLES 3 /* in a survey, whose rounds give the interval */
+#define LEAST_PAIR_SAMPLE_S 0.0003 /* a few turns of load and rest */
+#define ROUND_SAMPLES 3            /* in a survey, whose rounds give the interval */
 
 const char *const cpu_test_names[] = {"add",        "multiply",      "divide", "fma",
                                       "mispredict", "store_forward", "window", "flops",
@@ -185,7 +186,8 @@ static int run_core_tests(const struct plan *plan, struct error *err)
         if (test == TEST_WINDOW)
             note_documented_window(plan, spec);
         if (test == TEST_FMA && !plan->core.loops.fma_chain) {
-            bench_add_skipped(plan->bench, spec, &cpu_latency_cycles, "this CPU has no FMA instructions");
+            bench_add_skipped(plan->bench, spec, &cpu_latency_cycles,
+                              "this CPU has no FMA instructions");
             spec_free(spec);
         } else {
             count++;
@@ -228,7 +230,7 @@ static int run_load(const struct plan *plan, enum cpu_test test, const struct ve
     int status = 0;
     if (cores == CORES_ALL && spec.threads == 1 && plan->settings->cores == CORES_BOTH)
         bench_add_skipped(plan->bench, &spec, test == TEST_FLOPS ? &cpu_flops_per_s : &cpu_core_ghz,
-                    "there is only one core to run on");
+                          "there is only one core to run on");
     else
         status = runner_run(plan->bench, &spec, 1, err);
     spec_free(&spec);
@@ -256,10 +258,10 @@ static void init_sharing_spec(const struct plan *plan, struct spec *spec)
     spec->options.cpus = NULL;
 }
 
-/* Keeps the result of this pair or the earlier one in `worst`, whichever shows the larger slowdown.
- */
-static int run_pair(const struct plan *plan, const struct cpu_place *other, struct spec *worst,
-                    struct error *err)
+/* Measures one of several pairs. Keeps its result or the earlier one in `worst`, whichever shows
+ * the larger slowdown. */
+static int run_pair(const struct plan *plan, const struct cpu_place *other, unsigned pairs,
+                    struct spec *worst, struct error *err)
 {
     const struct cpu_place *first = &plan->usable.cpus[0];
     struct label affinity = label_printf("0:c%u+1:c%u", first->id, other->id);
@@ -269,7 +271,7 @@ static int run_pair(const struct plan *plan, const struct cpu_place *other, stru
     spec.threads = 2;
     spec.load_threads = 1;
     spec.samples = plan->bench->round ? ROUND_SAMPLES : SHARING_SAMPLES;
-    spec.seconds /= plan->usable.count - 1;
+    spec.seconds = fmax(spec.seconds / pairs, spec.samples * LEAST_PAIR_SAMPLE_S);
     fields_set_count(spec.params, "cpu", first->id);
     fields_set_count(spec.params, "other_cpu", other->id);
     fields_set_bool(spec.params, "listed_as_one_core", first->core == other->core);
@@ -286,18 +288,35 @@ static int run_pair(const struct plan *plan, const struct cpu_place *other, stru
     return status;
 }
 
+/* The CPU that slowed the first one most in a survey's first round, or NULL. Later rounds keep to
+ * it: the worst of many pairs, chosen anew in each round, would pass noise off as a slowdown. */
+static const struct cpu_place *earlier_worst(const struct plan *plan)
+{
+    if (!bench_repeats(plan->bench))
+        return NULL;
+    const struct document *earlier = plan->bench->round->earlier;
+    const struct result *result =
+        cpu_find((struct result_run){earlier, earlier->results, earlier->result_count},
+                 TEST_SHARING, NULL, NULL);
+    uint64_t id = result ? fields_count(result->params, "other_cpu", UINT64_MAX) : UINT64_MAX;
+    return id == UINT64_MAX ? NULL : topology_cpu(&plan->bench->topology, (unsigned)id);
+}
+
 /* The first CPU meets each of the others. Where threads are slow to start, it stops early. */
 static int run_sharing(const struct plan *plan, struct error *err)
 {
     struct spec worst;
     init_sharing_spec(plan, &worst);
     if (plan->usable.count < 2)
-        bench_add_skipped(plan->bench, &worst, &cpu_slowdown, "it needs two CPUs, and there is only one");
+        bench_add_skipped(plan->bench, &worst, &cpu_slowdown,
+                          "it needs two CPUs, and there is only one");
     uint64_t deadline = clock_ns() + (uint64_t)((2 * worst.seconds + 1) * 1e9);
-    unsigned pairs = 0;
+    const struct cpu_place *chosen = earlier_worst(plan);
+    const struct cpu_place *others = chosen ? chosen : plan->usable.cpus + 1;
+    unsigned count = chosen ? 1 : plan->usable.count - 1, pairs = 0;
     int status = 0;
-    while (pairs + 1 < plan->usable.count && status == 0 && !interrupted() && clock_ns() < deadline)
-        status = run_pair(plan, &plan->usable.cpus[++pairs], &worst, err);
+    while (pairs < count && status == 0 && !interrupted() && clock_ns() < deadline)
+        status = run_pair(plan, &others[pairs++], count, &worst, err);
     if (worst.result)
         fields_set_count(worst.result->params, "pairs_measured", pairs);
     spec_free(&worst);
@@ -323,7 +342,7 @@ int cpu_run(struct bench *bench, const struct run_options *options,
     struct plan plan = {bench, settings};
     if (set_up(&plan, &bench->topology, options, err) < 0)
         return -1;
-    plan.core.round = bench->round ? bench->round->index : 0;
+    plan.core.round = bench->round;
     plan.time_scale = options->timeout_s > 0 ? options->timeout_s / default_seconds(&plan) : 1;
     size_t first = bench->document->result_count;
     bool failed = run_core_tests(&plan, err) < 0 || run_loads(&plan, CORES_ONE, err) < 0 ||

@@ -13,8 +13,8 @@
 struct core_config {
     enum cpu_test test;
     struct core_loops loops;
-    struct peer_cpus cpus; /* on which the thread takes its samples in turn */
-    unsigned round;        /* so that each round of a survey starts on another CPU */
+    struct peer_cpus cpus;          /* on which the thread takes its samples in turn */
+    const struct round_info *round; /* of a survey, or NULL; each starts on another CPU */
 };
 
 /* A reset hook that moves the thread to the next of the config's CPUs. */
@@ -38,8 +38,9 @@ extern const struct metric cpu_latency_cycles, cpu_window_entries, cpu_slowdown,
     cpu_core_ghz;
 
 /* Gives a result the reorder window, from the sizes that many searches found. `documented` is the
- * maker's figure, or 0 if that is not known. */
-void window_summarise(const double *found, size_t count, unsigned documented,
+ * maker's figure, or 0 if that is not known. If every search saw half of that, a lone run reports
+ * the half with a warning, and one round of several leaves the figure to the others. */
+void window_summarise(const double *found, size_t count, unsigned documented, bool in_rounds,
                       struct result *result);
 
 #endif

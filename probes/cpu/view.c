@@ -12,6 +12,8 @@
 
 #define COLUMNS 3
 #define MOST_ROWS 8
+/* No core forwards a store in so few cycles. */
+#define RENAMED_CYCLES 2.5
 
 /* A table of figures. Any cell may be NULL. */
 struct grid {
@@ -78,6 +80,10 @@ static void fill_grids(struct grid grids[GRID_COUNT], struct result_run run)
         {TEST_FMA, GRID_INSTRUCTIONS, "scalar FMA", {"latency_cycles", "per_cycle"}},
         {TEST_MISPREDICT, GRID_PIPELINE, "mispredicted branch", {"latency_cycles"}},
         {TEST_STORE_FORWARD, GRID_PIPELINE, "store, then load", {"latency_cycles"}},
+        {TEST_STORE_FORWARD,
+         GRID_PIPELINE,
+         "store, then narrower load",
+         {"partial_latency_cycles"}},
         {TEST_STORE_FORWARD, GRID_PIPELINE, "store, then wider load", {"blocked_latency_cycles"}},
         {TEST_WINDOW, GRID_PIPELINE, "reorder window, entries", {"window_entries"}},
         {TEST_WINDOW, GRID_PIPELINE, "time with a busy sibling thread", {"sibling_share"}},
@@ -85,7 +91,7 @@ static void fill_grids(struct grid grids[GRID_COUNT], struct result_run run)
     };
     grids[GRID_INSTRUCTIONS] = (struct grid){"Instruction", {"Latency", "Per cycle"}};
     grids[GRID_PIPELINE] = (struct grid){"Pipeline", {""}};
-    grids[GRID_FLOPS] = (struct grid){"Peak FLOPs", {"One core", "All cores", "Per cycle"}};
+    grids[GRID_FLOPS] = (struct grid){"Peak FLOPs", {"One core", "All cores", "Per core cycle"}};
     grids[GRID_CLOCK] = (struct grid){"Clock", {"One core", "All cores"}};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         for (size_t column = 0; column < 2 && rows[i].metrics[column]; column++)
@@ -95,11 +101,8 @@ static void fill_grids(struct grid grids[GRID_COUNT], struct result_run run)
         put_load(grids, run.results[i]);
 }
 
-/* A sentence for each test that was skipped, and what the test of sharing found. The caller frees
- * them; NULL if there are none. */
-static char *remarks_on(struct result_run run)
+static void remark_on_skipped(char **text, struct result_run run)
 {
-    char *text = NULL;
     for (size_t i = 0; i < run.count; i++) {
         const struct result *result = run.results[i];
         const struct number *first = result->metrics.count ? result->metrics.items[0] : NULL;
@@ -108,29 +111,53 @@ static char *remarks_on(struct result_run run)
         char *sentence = alloc_printf(
             "Skipped %s%s: %s.", fields_text(result->params, "test", "?"),
             fields_have(result->params, "cores", "all") ? " on all cores" : "", first->reason);
-        if (!text || !strstr(text, sentence))
-            alloc_append(&text, " ", "%s", sentence);
+        if (!*text || !strstr(*text, sentence))
+            alloc_append(text, " ", "%s", sentence);
         free(sentence);
     }
-    const struct result *sharing = cpu_find(run, TEST_SHARING, NULL, NULL);
-    if (!metric_of(sharing, "slowdown") || result_warning(sharing, "emulated"))
-        return text;
+}
+
+static void remark_on_sharing(char **text, const struct result *sharing)
+{
+    if (!metric_of(sharing, "slowdown"))
+        return;
     struct quantity slowdown = quantity_of(sharing, "slowdown");
     double cpu = fields_real(sharing->params, "cpu", NAN);
     double other = fields_real(sharing->params, "other_cpu", NAN);
     double pairs = fields_real(sharing->params, "pairs_measured", 1);
     bool listed = fields_bool(sharing->params, "listed_as_one_core", false);
     if (quantity_above(slowdown, SHARED_SLOWDOWN))
-        alloc_append(&text, " ", "CPUs %.0f and %.0f share a core, %s.", cpu, other,
+        alloc_append(text, " ", "CPUs %.0f and %.0f share a core, %s.", cpu, other,
                      listed ? "as Linux lists them" : "although Linux lists them as two");
     else if (!quantity_below(slowdown, SHARED_SLOWDOWN))
-        alloc_append(&text, " ", "CPUs %.0f and %.0f may share a core for part of the time.", cpu,
+        alloc_append(text, " ", "CPUs %.0f and %.0f may share a core for part of the time.", cpu,
                      other);
     else if (pairs > 1)
-        alloc_append(&text, " ", "CPU %.0f shared its core with none of the %.0f others tried.",
-                     cpu, pairs);
+        alloc_append(text, " ", "CPU %.0f shared its core with none of the %.0f others tried.", cpu,
+                     pairs);
     else
-        alloc_append(&text, " ", "CPUs %.0f and %.0f did not share a core.", cpu, other);
+        alloc_append(text, " ", "CPUs %.0f and %.0f did not share a core.", cpu, other);
+}
+
+/* What was skipped, and what the figures mean where that is not plain. The caller frees it; NULL if
+ * there is nothing to say. */
+static char *remarks_on(struct result_run run)
+{
+    char *text = NULL;
+    remark_on_skipped(&text, run);
+    if (result_warning(run.results[0], "emulated"))
+        return text;
+    if (quantity_below(quantity_of(cpu_find(run, TEST_STORE_FORWARD, NULL, NULL), "latency_cycles"),
+                       RENAMED_CYCLES))
+        alloc_append(&text, " ",
+                     "The core renames memory, so a load of just what was stored "
+                     "costs almost nothing.");
+    if (quantity_above(quantity_of(cpu_find(run, TEST_WINDOW, NULL, NULL), "sibling_share"),
+                       NOTABLE_SIBLING_PERCENT))
+        alloc_append(&text, " ",
+                     "Other work, such as another guest, used the core's second "
+                     "hardware thread, which can lower the peak FLOPs.");
+    remark_on_sharing(&text, cpu_find(run, TEST_SHARING, NULL, NULL));
     return text;
 }
 

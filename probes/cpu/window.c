@@ -131,7 +131,8 @@ static bool is_about_half(double part, double whole)
     return part >= 0.4 * whole && part <= 0.6 * whole;
 }
 
-void window_summarise(const double *found, size_t count, unsigned documented, struct result *result)
+void window_summarise(const double *found, size_t count, unsigned documented, bool in_rounds,
+                      struct result *result)
 {
     double top = largest_agreed(found, count), bottom = 0.8 * top;
     size_t agreeing = count_between(found, count, bottom, top), halved = 0;
@@ -147,10 +148,15 @@ void window_summarise(const double *found, size_t count, unsigned documented, st
     double whole = numbers_value(&result->metrics, cpu_window_entries.name);
     if (is_about_half(whole, documented)) {
         whole = documented;
-        result_warn(result, "busy_sibling",
-                    "the window is half of the documented %u entries, so the core's other hardware "
-                    "thread was busy throughout; that also lowers the instructions per cycle",
-                    documented);
+        if (in_rounds)
+            numbers_unavailable(&result->metrics, &cpu_window_entries,
+                                "the core's other hardware thread always held half of it");
+        else
+            result_warn(result, "busy_sibling",
+                        "the window is half of the documented %u entries, so the core's other "
+                        "hardware thread was busy throughout; that also lowers the instructions "
+                        "per cycle",
+                        documented);
     }
     for (size_t i = 0; i < count; i++)
         halved += is_about_half(found[i], whole);
@@ -159,9 +165,11 @@ void window_summarise(const double *found, size_t count, unsigned documented, st
 
 static int window_finish(const struct job *job, struct result *result, struct error *err)
 {
+    const struct core_config *config = job->config;
     const struct window_job *state = job->state;
     window_summarise(state->found, state->found_count,
-                     (unsigned)fields_count(result->params, "documented_entries", 0), result);
+                     (unsigned)fields_count(result->params, "documented_entries", 0),
+                     config->round != NULL, result);
     return 0;
 }
 

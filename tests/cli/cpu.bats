@@ -14,7 +14,7 @@ load helpers
     says "$output" "64-bit multiply" "mispredicted branch" "PEAK FLOPS" "light load" \
         "$(jq -r '.machine.cpu.microarchitecture // ""' "$JSON")"
     fits_80_columns "$output"
-    ((${#lines[@]} <= 32))
+    ((${#lines[@]} <= 34))
     says "$(mb report "$JSON" --html -)" '<td>64-bit multiply</td>'
     diff <(jq -r '.results[].metrics | keys[]' "$JSON" | sort -u) \
         <(mb report -v "$JSON" 2>/dev/null | sed -n 's/^cpu \([a-z_]*\): .*/\1/p' | sort)
@@ -33,7 +33,7 @@ load helpers
             and (.value - (.value | round) | fabs) < 0.25)
         and (.add.latency_cycles.value | . > 0.9 and . < 1.25) and .add.per_cycle.value > 1.3
         and (.mispredict.latency_cycles.value | . > 5 and . < 60)
-        and .store_forward.blocked_latency_cycles.value > 2'
+        and (.store_forward | .partial_latency_cycles.value > 2 and .blocked_latency_cycles.value > 2)'
 }
 
 @test "each vector width counts its own operations" {
