@@ -1,6 +1,7 @@
 #include "probes/os/causes.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,23 +12,25 @@
 
 #define VULNERABILITIES "/sys/devices/system/cpu/vulnerabilities"
 
-/* The kernel's words for each mitigation that costs time in every system call or every switch. */
+/* The kernel's words for each mitigation that costs time in every system call or every switch, as
+ * patterns for fnmatch. A state that begins with "Vulnerable" mostly names one that is off. */
 static const struct {
-    const char *words, *name;
+    const char *pattern, *name;
     enum os_test test;
 } mitigations[] = {
-    {"PTI", "page-table isolation", OS_SYSCALL},
-    {"Clear CPU buffers", "clearing CPU buffers", OS_SYSCALL},
-    {"Clear Register File", "clearing the register file", OS_SYSCALL},
-    {"Mitigation: IBRS", "legacy IBRS", OS_SYSCALL},
-    {"BHI: SW loop", "clearing the branch history", OS_SYSCALL},
-    {", BHB", "clearing the branch history", OS_SYSCALL},
-    {"etpoline", "retpolines", OS_SYSCALL},
-    {"return thunk", "return thunks", OS_SYSCALL},
-    {"afe RET", "safe returns", OS_SYSCALL},
-    {"Stuffing", "call depth tracking", OS_SYSCALL},
-    {"IBPB: always-on", "flushing the branch predictor", OS_SWITCH},
-    {"RSB filling", "refilling the return stack", OS_SWITCH},
+    {"Mitigation*PTI*", "page-table isolation", OS_SYSCALL},
+    {"Mitigation*Clear CPU buffers*", "clearing CPU buffers", OS_SYSCALL},
+    {"Mitigation*Clear Register File*", "clearing the register file", OS_SYSCALL},
+    {"Mitigation: IBRS*", "legacy IBRS", OS_SYSCALL},
+    {"Mitigation: IBPB?([;,]*)", "flushing the branch predictor", OS_SYSCALL},
+    {"Mitigation*@(BHI: SW loop|, BHB)*", "clearing the branch history", OS_SYSCALL},
+    {"Mitigation*[Rr]etpoline*", "retpolines", OS_SYSCALL},
+    {"Mitigation*return thunk*", "return thunks", OS_SYSCALL},
+    /* These run in full even where the kernel lacks the microcode to call itself safe. */
+    {"*: [Ss]afe RET*", "safe returns", OS_SYSCALL},
+    {"Mitigation*Stuffing*", "call depth tracking", OS_SYSCALL},
+    {"Mitigation*IBPB: always-on*", "flushing the branch predictor", OS_SWITCH},
+    {"Mitigation*RSB filling*", "refilling the return stack", OS_SWITCH},
 };
 
 static json_t *read_vulnerabilities(void)
@@ -55,8 +58,7 @@ char *os_costly_mitigations(const json_t *vulnerabilities, enum os_test test)
         json_t *state;
         json_object_foreach ((json_t *)vulnerabilities, name, state)
             if (mitigations[i].test == test &&
-                text_starts_with(json_string_value(state), "Mitigation") &&
-                strstr(json_string_value(state), mitigations[i].words))
+                fnmatch(mitigations[i].pattern, json_string_value(state), FNM_EXTMATCH) == 0)
                 alloc_append(&against, ", ", "%s", name);
         if (against)
             alloc_append(&list, ", ", "%s (%s)", mitigations[i].name, against);

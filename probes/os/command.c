@@ -28,7 +28,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         request->settings.interval_ns =
             (uint64_t)llround(1e9 * cli_seconds("--interval", arg, 1e-5, 0.1));
     else if (key == ARGP_KEY_ARG)
-        request->settings.tests |= 1U << cli_choice("TEST", arg, os_test_names);
+        request->settings.tests |= 1U << cli_choice("the test", arg, os_test_names);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -74,8 +74,8 @@ static const struct argp argp = {
            "no TEST, run them all."
            "\vTests:\n"
            "  syscall   a system call that does nothing (getppid)\n"
-           "  switch    a round trip through pipes between two processes on one CPU\n"
-           "  wakeup    the same between two CPUs\n"
+           "  switch    a context switch and back: a round trip through pipes on one CPU\n"
+           "  wakeup    a wake-up and back: the same round trip between two CPUs\n"
            "  fault     the first write to a small page, and to a huge one\n"
            "  thread    starting a thread and waiting for its end\n"
            "  fork      starting a process and waiting for its end\n"

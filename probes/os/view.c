@@ -9,15 +9,11 @@
 static const struct {
     const char *test, *label;
 } labels[] = {
-    {"syscall", "system call"},
-    {"switch", "pipe round trip, 1 CPU"},
-    {"wakeup", "pipe round trip, 2 CPUs"},
-    {"thread", "starting a thread"},
-    {"fork", "starting a process"},
-    {"tcp", "TCP round trip, 1 CPU"},
-    {"gettime", "reading the clock"},
-    {"timer", "a timer's lateness"},
-    {"jitter", "jitter: a gap"},
+    {"syscall", "system call"},       {"switch", "context switch and back"},
+    {"wakeup", "wake-up and back"},   {"thread", "starting a thread"},
+    {"fork", "starting a process"},   {"tcp", "loopback TCP round trip"},
+    {"gettime", "reading the clock"}, {"timer", "a timer's lateness"},
+    {"jitter", "a gap of jitter"},
 };
 
 static const char *const percentiles[] = {"latency_p50_ns", "latency_p99_ns", "latency_p999_ns",
@@ -41,7 +37,7 @@ static void add_row(struct table *table, const struct result *result)
     table_cells(table, label_of(result).s, terminal_value(mean).s, terminal_spread(mean).s, NULL);
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
         const struct number *number = numbers_find(&result->metrics, percentiles[i]);
-        table_cell(table, "%s", number_available(number) ? terminal_value(number).s : "");
+        table_cell(table, "%s", number ? terminal_value(number).s : "");
     }
 }
 
@@ -57,6 +53,17 @@ static void print_notes(const struct terminal *terminal, const struct result *re
                          "interrupts, other work and any hypervisor.",
                          terminal_value(lost).s,
                          format_count(numbers_value(&result->metrics, "gaps_per_s")).s);
+}
+
+/* The 99.9th is the first to go. */
+static bool lacks_percentile(struct result_run run)
+{
+    for (size_t i = 0; i < run.count; i++) {
+        const struct number *tail = numbers_find(&run.results[i]->metrics, "latency_p999_ns");
+        if (tail && !number_available(tail))
+            return true;
+    }
+    return false;
 }
 
 size_t text_view_os(const struct terminal *terminal, struct result_run run)
@@ -82,6 +89,9 @@ size_t text_view_os(const struct terminal *terminal, struct result_run run)
         terminal_counters(terminal, &measured->counters);
     for (size_t i = 0; i < run.count; i++)
         print_notes(terminal, run.results[i]);
+    if (lacks_percentile(run))
+        terminal_hanging(terminal,
+                         "• A percentile that is n/a needs more timings; raise --timeout.");
     for (size_t i = 0; i < run.count; i++) {
         const struct result *result = run.results[i];
         if (json_object_get(result->extra, "skipped"))

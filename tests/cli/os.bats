@@ -44,7 +44,7 @@ start() {
     cpu=$(mb os --dry-run | awk '{ print $4 }')
     JSON=$BATS_TEST_TMPDIR/one.json
     run -0 taskset -c "$cpu" "$MB" os wakeup switch -t 0.02 -o "$JSON"
-    says "$output" "Skipped os/wakeup: it needs two CPUs" "pipe round trip, 1 CPU"
+    says "$output" "Skipped os/wakeup: it needs two CPUs" "context switch and back"
     check_schema "$JSON"
     holds '.results[] | select(.params.test == "wakeup") | .metrics.latency_ns.source == "unavailable"'
     run -0 taskset -c "$cpu" "$MB" survey --only os -t 0.05
@@ -113,7 +113,7 @@ start() {
 
 @test "a page shows the percentiles and the settings behind them" {
     mb_json os syscall switch -t 0.02
-    says "$(mb report "$JSON" --html -)" "pipe round trip, 1 CPU" "<th>99%</th>" "mitigation"
+    says "$(mb report "$JSON" --html -)" "context switch and back" "<th>99%</th>" "mitigation"
 }
 
 @test "-v says what every metric means" {

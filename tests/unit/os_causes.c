@@ -24,6 +24,11 @@ static void each_mitigation_is_named_under_the_test_that_it_slows(void **state)
     assert_named("{\"spec_rstack_overflow\": \"Mitigation: Safe RET\","
                  "\"spectre_v2\": \"Mitigation: Retpolines; IBPB: conditional\"}",
                  OS_SYSCALL, "retpolines (spectre_v2), safe returns (spec_rstack_overflow)");
+    assert_named("{\"spec_rstack_overflow\": \"Vulnerable: Safe RET, no microcode\"}", OS_SYSCALL,
+                 "safe returns (spec_rstack_overflow)");
+    assert_named("{\"retbleed\": \"Mitigation: IBPB; SMT disabled\","
+                 "\"spec_rstack_overflow\": \"Mitigation: IBPB\"}",
+                 OS_SYSCALL, "flushing the branch predictor (retbleed, spec_rstack_overflow)");
     assert_named("{\"spectre_v2\": \"Mitigation: CSV2, BHB\"}", OS_SYSCALL,
                  "clearing the branch history (spectre_v2)");
 }
@@ -34,6 +39,9 @@ static void what_is_off_or_done_in_hardware_is_not_blamed(void **state)
                  "\"mds\": \"Vulnerable: Clear CPU buffers attempted, no microcode\","
                  "\"spectre_v2\": \"Mitigation: Enhanced / Automatic IBRS; BHI: BHI_DIS_S\"}",
                  OS_SYSCALL, "");
+    assert_named("{\"spec_rstack_overflow\": \"Vulnerable: Microcode, no safe RET\"}", OS_SYSCALL,
+                 "");
+    assert_named("{\"spec_rstack_overflow\": \"Mitigation: IBPB on VMEXIT only\"}", OS_SYSCALL, "");
     assert_named("{\"spectre_v2\": \"Mitigation: CSV2, but not BHB\"}", OS_SYSCALL, "");
 }
 
