@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "harness/usable.h"
+#include "machine/limits.h"
 
 #define STACK_BYTES (2 * MIB)
 
@@ -49,6 +50,12 @@ int busy_cpus_start(struct busy_cpus *busy, const struct topology *topology,
     free(usable.cpus);
     unsigned count =
         options->threads && options->threads < usable.count ? options->threads : usable.count;
+    /* Any more would use up a cgroup's quota, and leave the measurements almost none of it. */
+    double quota = limits_cpu_quota();
+    if (quota > 0 && quota < count)
+        count = (unsigned)quota;
+    if (count == 0)
+        return 0;
     if (placement_plan(topology, options, count, &placement, err) < 0)
         return -1;
     /* The threads inherit a mask that leaves every signal to the main thread. */

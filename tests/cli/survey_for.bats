@@ -18,6 +18,14 @@ await_busy_threads() {
     done
 }
 
+# Sets $QUOTA to the file that takes the group's microseconds of CPU time in every 100 ms.
+new_cpu_cgroup() {
+    local file=cpu.cfs_quota_us
+    if [[ $(findmnt -n -t cgroup -O cpu) ]]; then new_cgroup cgroup cpu; else new_cgroup cgroup2 && file=cpu.max; fi
+    QUOTA=$GROUP/$file
+    [[ -w $QUOTA ]] || skip "needs a mount of a cgroup with the cpu controller"
+}
+
 @test "it says what it will write, writes no more, and shows a timeline as text and as a page" {
     cd "$BATS_TEST_TMPDIR"
     mkdir scratch
@@ -50,22 +58,32 @@ await_busy_threads() {
 }
 
 @test "a CPU quota that begins halfway is a step down at that time" {
-    local quota=cpu.cfs_quota_us
-    if [[ $(findmnt -n -t cgroup -O cpu) ]]; then new_cgroup cgroup cpu; else new_cgroup cgroup2 && quota=cpu.max; fi
-    [[ -w $GROUP/$quota ]] || skip "needs a mount of a cgroup with the cpu controller"
+    new_cpu_cgroup
     JSON=$BATS_TEST_TMPDIR/throttled.json
     in_cgroup "$GROUP" "$MB" survey --for 12s --only cpu --threads 1 -q -o "$JSON" >/dev/null 3>&- &
     RUNNING=$!
     await_busy_threads
     started=$EPOCHREALTIME
     sleep 6
-    echo 5000 >"$GROUP/$quota" # of every 100 ms
+    echo 5000 >"$QUOTA" # of every 100 ms
     at="($EPOCHREALTIME - $started)"
     wait "$RUNNING"
     check_schema "$JSON"
     holds '.results[0].series[1].columns | map(.values) | transpose | min_by(.[3]) as [$at, $before, $after, $change]
         | ($at - '"$at"' | fabs) < 0.75 and $change < -60'
     holds 'any(.findings[]; .code == "step_down" and (.message | contains("CPU quota")))'
+}
+
+@test "no more CPUs are kept busy than a quota pays for" {
+    new_cpu_cgroup
+    echo 150000 >"$QUOTA"
+    in_cgroup "$GROUP" "$MB" survey --for 60s --only cpu -q >/dev/null 3>&- &
+    RUNNING=$!
+    await_busy_threads
+    sleep 0.5
+    (($(ps -L -o cls= -p "$RUNNING" | grep -c IDL) == 1))
+    kill -TERM "$RUNNING"
+    wait "$RUNNING" || (($? == 143))
 }
 
 @test "options that contradict a long run are refused" {
