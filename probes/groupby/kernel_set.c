@@ -7,6 +7,7 @@
 #include "probes/groupby/engine/finished.h"
 
 #define DEFAULT_SAMPLES 3
+#define KEPT_PARTS 8 /* a survey may keep one such part of its memory */
 
 static const struct {
     const struct kernel *for_keys, *for_query;
@@ -71,10 +72,44 @@ void kernel_set_init_query(struct kernel_set *set, const struct groupby_settings
     add_kernels(set, check);
 }
 
+static void free_regions(struct workspace *workspace)
+{
+    region_free(&workspace->scratch);
+    region_free(&workspace->output);
+}
+
+/* Leaves `from` without any. */
+static void move_regions(struct workspace *to, struct workspace *from)
+{
+    free_regions(to);
+    to->scratch = from->scratch;
+    to->output = from->output;
+    from->scratch = from->output = (struct region){0};
+}
+
+static void free_kept(void *kept)
+{
+    free_regions(kept);
+    free(kept);
+}
+
+/* A survey keeps the memory between its rounds, if it has plenty: in a virtual machine, faulting it
+ * in again can take longer than the kernels do. */
+static struct workspace *kept_workspace(const struct bench *bench, uint64_t bytes)
+{
+    if (!bench->round || bytes > bench->memory_budget / KEPT_PARTS)
+        return NULL;
+    struct round_state *kept = bench->round->kept;
+    if (!kept->state)
+        *kept = (struct round_state){alloc_zeroed(1, sizeof(struct workspace)), free_kept};
+    return kept->state;
+}
+
 void kernel_set_release_memory(struct kernel_set *set)
 {
-    region_free(&set->workspace.scratch);
-    region_free(&set->workspace.output);
+    if (set->kept && set->workspace.output.base)
+        move_regions(set->kept, &set->workspace);
+    free_regions(&set->workspace);
     free(set->workspace.query_answer);
     set->workspace.query_answer = NULL;
     set->workspace.answer_checked = false;
@@ -118,8 +153,11 @@ int kernel_set_run(struct kernel_set *set, struct bench *bench, struct error *er
                                      set->options.pages};
     struct region_request output = {most_needed(set, topology, kernel_output_bytes),
                                     set->options.pages};
-    if (region_alloc(&workspace->scratch, scratch, err) < 0 ||
-        region_alloc(&workspace->output, output, err) < 0)
+    struct workspace *kept = set->kept = kept_workspace(bench, scratch.bytes + output.bytes);
+    if (kept && kept->scratch.bytes == scratch.bytes && kept->output.bytes == output.bytes)
+        move_regions(workspace, kept);
+    else if (region_alloc(&workspace->scratch, scratch, err) < 0 ||
+             region_alloc(&workspace->output, output, err) < 0)
         return -1;
     workspace->answer.groups = workspace->output.base;
     workspace->answer.capacity = set->expected.groups;

@@ -15,6 +15,7 @@ struct kernel_set {
     struct kernel_config configs[GROUPBY_KERNELS];
     struct spec specs[GROUPBY_KERNELS];
     size_t count;
+    struct workspace *kept; /* takes over the memory for a survey's next round; or NULL */
 };
 
 /* Makes the specs, named by their kernel alone. `keys` may be NULL until kernel_set_run. */

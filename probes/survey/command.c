@@ -161,9 +161,9 @@ static char *list_steps(int key, const char *text, void *input)
 static const struct argp argp = {
     .options = options,
     .parser = parse_option,
-    .doc = "Measure a machine's cores, caches, memory, locks and storage in half a minute, and say "
-           "what "
-           "the figures mean. It needs no root, and writes to no existing file or device."
+    .doc = "Measure a machine's cores, caches, memory, locks, kernel and storage in half a minute, "
+           "and say "
+           "what the figures mean. It needs no root, and writes to no existing file or device."
            "\vIn the table, Reading is memory bandwidth, and a loaded latency is measured while "
            "the other cores read at full speed. Misses in flight are the cache misses that one "
            "core can overlap. TLB reach is the memory that can be used without page walks. Core to "

@@ -22,6 +22,7 @@ struct survey {
     const char *directory;      /* for a scratch file; NULL if none can be written to */
     bool full;
     double depth; /* the measuring time as a multiple of the default's */
+    double pace;  /* the share of that time which a round gets: under 1 if the survey is late */
     const struct survey_step *step;
     double seconds; /* the measuring time of that step, which is running, in this round */
 };

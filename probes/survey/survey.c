@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arithmetic.h"
 #include "harness/usable.h"
 #include "machine/limits.h"
 #include "result/set.h"
@@ -17,8 +18,10 @@
  * a very short one has no rounds. */
 #define MOST_ROUNDS_DEPTH 0.5
 #define FEW_ROUNDS_DEPTH 0.2
-/* A default survey leaves out the optional rounds that would make it end later than this. */
+/* A default survey leaves out the optional rounds that would make it end later than this. If that
+ * is not enough it shortens the others, but to no less than this share of their measuring time. */
 #define DEFAULT_SECONDS 28
+#define LEAST_PACE 0.4
 #define MOST_MEMORY (3 * GIB)
 
 const struct survey_step *survey_step_at(size_t index)
@@ -127,7 +130,7 @@ static void run_step(struct survey *survey, struct step_run *run, unsigned round
     json_object_update(results->machine, survey->document->machine);
     survey->bench->round = rounds > 1 ? &round : NULL;
     survey->step = step;
-    survey->seconds = step->seconds * survey->depth / rounds;
+    survey->seconds = step->seconds * survey->depth * survey->pace / rounds;
     int status =
         step->run ? step->run(survey, err) : survey_command(survey, 1, err, "%s", step->command);
     if (status < 0 && !interrupted() && !run->failed)
@@ -162,19 +165,44 @@ static bool is_known(const struct survey *survey, const struct step_run *run)
     return json_array_size(key_numbers) > 0 || rounds_mostly_agree(merged, run->whole_rounds);
 }
 
+/* What a round of all the steps takes, going by the latest of each. */
+static uint64_t whole_round_ns(const struct step_run *runs, size_t count)
+{
+    uint64_t ns = 0;
+    for (size_t i = 0; i < count; i++)
+        ns += runs[i].step->once ? 0 : runs[i].round_ns;
+    return ns;
+}
+
 /* Is there time for one more round of this step, and then for the last rounds of all? */
 static bool has_time_for(const struct step_run *run, const struct step_run *runs, size_t count,
                          uint64_t deadline_ns)
 {
-    uint64_t end_ns = clock_ns() + run->round_ns;
-    for (size_t i = 0; i < count; i++)
-        end_ns += runs[i].step->once ? 0 : ROUNDS_LAST * runs[i].round_ns;
-    return end_ns <= deadline_ns;
+    return clock_ns() + run->round_ns + ROUNDS_LAST * whole_round_ns(runs, count) <= deadline_ns;
+}
+
+double survey_next_pace(double pace, double measuring_s, double round_s, double affordable_s)
+{
+    return fmin(fmax(pace + (affordable_s - round_s) / measuring_s, LEAST_PACE), 1);
+}
+
+/* The first round also sets up, so it says little about the others. */
+static void keep_pace(struct survey *survey, const struct step_run *runs, size_t count,
+                      unsigned round, unsigned rounds, uint64_t deadline_ns)
+{
+    if (round < 2 || round_is_optional(round, rounds))
+        return;
+    unsigned left = round < ROUNDS_FIRST ? ROUNDS_FIRST + ROUNDS_LAST - round : rounds - round;
+    survey->pace =
+        survey_next_pace(survey->pace, chosen_seconds(survey->settings) * survey->depth / rounds,
+                         (double)whole_round_ns(runs, count) / 1e9,
+                         (double)excess(deadline_ns, clock_ns()) / 1e9 / left);
 }
 
 static void run_round(struct survey *survey, struct step_run *runs, size_t count, unsigned round,
                       unsigned rounds, uint64_t deadline_ns, struct error *err)
 {
+    keep_pace(survey, runs, count, round, rounds, deadline_ns);
     for (struct step_run *run = runs; run < runs + count; run++) {
         if (run->step->once)
             continue;
@@ -318,7 +346,8 @@ int survey_open(struct survey *survey, struct bench *bench, const struct run_opt
                               *options,
                               survey_scratch_folder(settings),
                               settings->full,
-                              settings->full ? FULL_DEPTH : 1};
+                              settings->full ? FULL_DEPTH : 1,
+                              .pace = 1};
     if (options->timeout_s > 0)
         survey->depth = options->timeout_s / chosen_seconds(settings);
     survey->options.timeout_s = 0;

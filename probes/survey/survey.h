@@ -32,6 +32,10 @@ int survey_open(struct survey *survey, struct bench *bench, const struct run_opt
 int survey_run(struct bench *bench, const struct run_options *options,
                const struct survey_settings *settings, struct error *err);
 
+/* The pace at which the next round takes only the time that is affordable. The latest round took
+ * `round_s` at this pace, and a round measures for `measuring_s` at a pace of 1. */
+double survey_next_pace(double pace, double measuring_s, double round_s, double affordable_s);
+
 /* Under the finding crowded_core, warns of each key number that is a typical sample, and so was
  * slowed. Those that rest on the best samples were not. */
 void survey_warn_if_crowded(struct document *document);

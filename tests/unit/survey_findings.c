@@ -137,6 +137,15 @@ static void a_falling_clock_and_cores_that_are_secretly_shared_are_findings(void
     assert_string_equal(core_findings(3.3, 1, false, 60).s, "busy_sibling ");
 }
 
+/* A round measures for 2 s at full pace, and takes 3 s more to set up. */
+static void a_late_survey_measures_for_just_the_time_that_is_left(void **state)
+{
+    assert_near(survey_next_pace(1, 2, 5, 4.5), 0.75, 1e-9);
+    assert_near(survey_next_pace(0.75, 2, 4.5, 4.5), 0.75, 1e-9);
+    assert_near(survey_next_pace(0.75, 2, 4.5, 1e10), 1, 0);
+    assert_near(survey_next_pace(1, 2, 5, 0), 0.4, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +153,7 @@ int main(void)
         cmocka_unit_test(a_steady_one_does_and_the_finding_inherits_the_warnings),
         cmocka_unit_test(a_neighbour_in_the_l1_is_a_finding_and_a_slower_clock_is_not),
         cmocka_unit_test(a_falling_clock_and_cores_that_are_secretly_shared_are_findings),
+        cmocka_unit_test(a_late_survey_measures_for_just_the_time_that_is_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
