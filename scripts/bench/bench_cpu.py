@@ -26,7 +26,7 @@ DOCUMENTED = {
 FIGURES = [("multiply", "latency_cycles", 2), ("fma", "latency_cycles", 2), ("window", "window_entries", 15)]
 LIKWID_KERNELS = {"avx2": "peakflops_avx_fma", "avx512": "peakflops_avx512_fma"}
 RUNS = 10
-PAIRS = 7
+PAIRS = 15
 SECONDS = 0.2
 
 
@@ -52,15 +52,21 @@ def documented_values() -> None:
     report("time with a busy sibling thread, in the worst run", max(busy), unit="%")
 
 
+def first_cpus(threads: int) -> str:
+    """Both sides run on the same CPUs, since in a virtual machine each has neighbours of its own."""
+    return ",".join(map(str, sorted(os.sched_getaffinity(0))[:threads]))
+
+
 def likwid(kernel: str, threads: int, passes: int) -> float:
-    text = output(["likwid-bench", "-t", kernel, "-w", f"N:{16 * threads}kB:{threads}", "-i", str(passes)])
+    options = ["-t", kernel, "-w", f"N:{16 * threads}kB:{threads}", "-i", str(passes)]
+    text = output(["taskset", "-c", first_cpus(threads), "likwid-bench", *options])
     return float(re.findall(r"^MFlops/s:\s*(\S+)", text, re.MULTILINE)[0]) * 1e6
 
 
 def our_rate(isa: str, threads: int) -> float:
     """One sample, so that it is the rate over the whole run, as likwid's is."""
     arguments = ["--isa", isa, "--cores", "all", "--threads", str(threads), "--repeat", "1", "-t", str(SECONDS)]
-    return metric(mb("cpu", "flops", *arguments)[0], "flops_per_s")
+    return metric(mb("cpu", "flops", "--cpus", first_cpus(threads), *arguments)[0], "flops_per_s")
 
 
 def peak() -> None:
