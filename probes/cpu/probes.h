@@ -38,9 +38,9 @@ extern const struct metric cpu_latency_cycles, cpu_window_entries, cpu_slowdown,
     cpu_core_ghz;
 
 /* Gives a result the reorder window, from the sizes that many searches found. `documented` is the
- * maker's figure, or 0 if that is not known. If every search saw half of that, a lone run reports
- * the half with a warning, and one round of several leaves the figure to the others. */
-void window_summarise(const double *found, size_t count, unsigned documented, bool in_rounds,
+ * maker's figure, or 0 if that is not known. It only tells whether the searches saw no more than
+ * half of the window; the figure is then twice theirs, and an estimate. */
+void window_summarise(const double *found, size_t count, unsigned documented,
                       struct result *result);
 
 #endif

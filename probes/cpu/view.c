@@ -152,11 +152,14 @@ static char *remarks_on(struct result_run run)
         alloc_append(&text, " ",
                      "The core renames memory, so a load of just what was stored "
                      "costs almost nothing.");
-    if (quantity_above(quantity_of(cpu_find(run, TEST_WINDOW, NULL, NULL), "sibling_share"),
-                       NOTABLE_SIBLING_PERCENT))
+    const struct result *window = cpu_find(run, TEST_WINDOW, NULL, NULL);
+    if (quantity_above(quantity_of(window, "sibling_share"), NOTABLE_SIBLING_PERCENT))
         alloc_append(&text, " ",
                      "Other work, such as another guest, used the core's second "
-                     "hardware thread, which can lower the peak FLOPs.");
+                     "hardware thread, which can lower the throughputs.");
+    const struct number *entries = metric_of(window, "window_entries");
+    if (entries && entries->source == SOURCE_ESTIMATED)
+        alloc_append(&text, " ", "The window is estimated as twice the half that it left.");
     remark_on_sharing(&text, cpu_find(run, TEST_SHARING, NULL, NULL));
     return text;
 }
@@ -201,8 +204,8 @@ size_t text_view_cpu(const struct terminal *terminal, struct result_run run)
             print_grid(terminal, &grids[i]);
     alloc_append(&text, " ", "%s",
                  emulated ? "Figures with ~ were timed in an emulator."
-                          : "Figures with ~ are estimates: the core's clock is found by timing "
-                            "instructions of known latency.");
+                          : "Cycles and clock rates are estimates (~), from timing instructions of "
+                            "known latency.");
     terminal_paragraph(terminal, 0, "%s", text);
     free(text);
     free(processor);

@@ -131,8 +131,7 @@ static bool is_about_half(double part, double whole)
     return part >= 0.4 * whole && part <= 0.6 * whole;
 }
 
-void window_summarise(const double *found, size_t count, unsigned documented, bool in_rounds,
-                      struct result *result)
+void window_summarise(const double *found, size_t count, unsigned documented, struct result *result)
 {
     double top = largest_agreed(found, count), bottom = 0.8 * top;
     size_t agreeing = count_between(found, count, bottom, top), halved = 0;
@@ -141,35 +140,25 @@ void window_summarise(const double *found, size_t count, unsigned documented, bo
                             "no clear step was seen at which two cache misses stop overlapping");
         return;
     }
+    /* On a busy host the sibling may not rest for many seconds. */
+    double parts = is_about_half(top, documented) ? 2 : 1;
     for (size_t i = 0, seen = 0; i < count; i++)
         if (found[i] >= bottom && found[i] <= top && seen++ % (agreeing / MOST_SAMPLES + 1) == 0)
-            numbers_sample(&result->metrics, &cpu_window_entries, found[i]);
+            numbers_sample(&result->metrics, &cpu_window_entries, parts * found[i]);
     numbers_summarise(&result->metrics);
-    double whole = numbers_value(&result->metrics, cpu_window_entries.name);
-    if (is_about_half(whole, documented)) {
-        whole = documented;
-        if (in_rounds)
-            numbers_unavailable(&result->metrics, &cpu_window_entries,
-                                "the core's other hardware thread always held half of it");
-        else
-            result_warn(result, "busy_sibling",
-                        "the window is half of the documented %u entries, so the core's other "
-                        "hardware thread was busy throughout; that also lowers the instructions "
-                        "per cycle",
-                        documented);
-    }
+    struct number *whole = numbers_find(&result->metrics, cpu_window_entries.name);
+    if (parts > 1)
+        number_set_estimated(whole, "twice the half that the core's other hardware thread left");
     for (size_t i = 0; i < count; i++)
-        halved += is_about_half(found[i], whole);
+        halved += is_about_half(found[i], whole->value);
     numbers_set(&result->metrics, &sibling_share, 100.0 * (double)halved / (double)count);
 }
 
 static int window_finish(const struct job *job, struct result *result, struct error *err)
 {
-    const struct core_config *config = job->config;
     const struct window_job *state = job->state;
     window_summarise(state->found, state->found_count,
-                     (unsigned)fields_count(result->params, "documented_entries", 0),
-                     config->round != NULL, result);
+                     (unsigned)fields_count(result->params, "documented_entries", 0), result);
     return 0;
 }
 

@@ -48,6 +48,8 @@ def documented_values() -> None:
         within = sum(abs(value / right - 1) <= percent / 100 for value in values)
         report(f"runs of ten with {test} within {percent}% of {name}'s {right}", within, at_least=9,
                detail=f"{min(values):.4g} to {max(values):.4g}")
+    halved = sum(run["window"]["window_entries"]["source"] == "estimated" for run in runs)
+    report("runs whose window is an estimate, since a sibling thread always held half", halved)
     busy = [run["window"].get("sibling_share", {}).get("value", 0) for run in runs]
     report("time with a busy sibling thread, in the worst run", max(busy), unit="%")
 

@@ -6,7 +6,7 @@
 #define SEARCHES 2000
 
 /* Some searches see the whole window, a few go astray, and the others see half of it. */
-static struct result *summarise(size_t whole, unsigned documented, bool in_rounds)
+static struct result *summarise(size_t whole, unsigned documented)
 {
     static double found[SEARCHES];
     for (size_t i = 0; i < SEARCHES; i++)
@@ -15,34 +15,25 @@ static struct result *summarise(size_t whole, unsigned documented, bool in_round
     found[SEARCHES - 2] = 705;
     found[SEARCHES - 3] = 40;
     struct result *result = result_new("cpu/window", "cpu");
-    window_summarise(found, SEARCHES, documented, in_rounds, result);
+    window_summarise(found, SEARCHES, documented, result);
     return result;
 }
 
 static void the_whole_window_is_found_though_a_sibling_mostly_runs(void **state)
 {
-    struct result *result = summarise(60, 0, false);
+    struct result *result = summarise(60, 352);
     assert_near(numbers_value(&result->metrics, "window_entries"), 352, 1);
     assert_near(numbers_value(&result->metrics, "sibling_share"), 97, 0.5);
-    assert_int_equal(result->warning_count, 0);
+    assert_int_equal(numbers_find(&result->metrics, "window_entries")->source, SOURCE_MEASURED);
     result_free(result);
 }
 
-static void half_of_the_documented_window_is_reported_with_a_warning(void **state)
+static void a_window_that_was_never_whole_is_estimated_from_its_half(void **state)
 {
-    struct result *result = summarise(0, 352, false);
-    assert_near(numbers_value(&result->metrics, "window_entries"), 176, 1);
+    struct result *result = summarise(0, 384);
+    assert_near(numbers_value(&result->metrics, "window_entries"), 352, 2);
+    assert_int_equal(numbers_find(&result->metrics, "window_entries")->source, SOURCE_ESTIMATED);
     assert_near(numbers_value(&result->metrics, "sibling_share"), 100, 0.5);
-    assert_non_null(result_warning(result, "busy_sibling"));
-    result_free(result);
-}
-
-static void a_round_that_saw_only_half_leaves_the_window_to_the_others(void **state)
-{
-    struct result *result = summarise(0, 352, true);
-    assert_int_equal(numbers_find(&result->metrics, "window_entries")->source, SOURCE_UNAVAILABLE);
-    assert_near(numbers_value(&result->metrics, "sibling_share"), 100, 0.5);
-    assert_int_equal(result->warning_count, 0);
     result_free(result);
 }
 
@@ -50,7 +41,7 @@ static void searches_that_disagree_give_no_figure(void **state)
 {
     const double found[] = {50, 100, 150, 200, 300, 400, 600, 900};
     struct result *result = result_new("cpu/window", "cpu");
-    window_summarise(found, COUNT_OF(found), 352, false, result);
+    window_summarise(found, COUNT_OF(found), 352, result);
     assert_int_equal(numbers_find(&result->metrics, "window_entries")->source, SOURCE_UNAVAILABLE);
     result_free(result);
 }
@@ -59,8 +50,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_whole_window_is_found_though_a_sibling_mostly_runs),
-        cmocka_unit_test(half_of_the_documented_window_is_reported_with_a_warning),
-        cmocka_unit_test(a_round_that_saw_only_half_leaves_the_window_to_the_others),
+        cmocka_unit_test(a_window_that_was_never_whole_is_estimated_from_its_half),
         cmocka_unit_test(searches_that_disagree_give_no_figure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
