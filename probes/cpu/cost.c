@@ -32,9 +32,8 @@ static const struct metric per_cycle = {"per_cycle", "ratio", BETTER_HIGHER,
 struct cost_thread {
     uint64_t forwarded[2];
     struct branch_bits random_bits, regular_bits;
-    struct timed_loop loops[MOST_LOOPS];
-    size_t loop_count;
-    double round_cycles[MOST_LOOPS]; /* of each loop, in the last sample */
+    struct timed_loop loops[MOST_LOOPS]; /* the last may be unused */
+    double round_cycles[MOST_LOOPS];     /* of each loop, in the last sample */
 };
 
 void move_to_next_cpu(struct worker *w)
@@ -69,7 +68,7 @@ static int cost_attach(struct worker *w, struct error *err)
                                 {all->partial_forward_chain, thread->forwarded}},
     };
     for (size_t i = 0; i < MOST_LOOPS && tests[config->test][i].run; i++)
-        thread->loops[thread->loop_count++] =
+        thread->loops[i] =
             timed_loop_fit(tests[config->test][i].run, tests[config->test][i].argument,
                            config->test == TEST_MISPREDICT ? BRANCH_SLICE_NS : SLICE_NS);
     return 0;
@@ -81,12 +80,12 @@ static int cost_run(struct worker *w, struct error *err)
     double cycle_ns = INFINITY, round_ns[MOST_LOOPS] = {INFINITY, INFINITY, INFINITY};
     for (unsigned slices = 0; worker_continues(w) || slices < LEAST_SLICES; slices++) {
         cycle_ns = fmin(cycle_ns, core_clock_cycle_ns(1, thread->loops[0].reading_ns));
-        for (size_t i = 0; i < thread->loop_count; i++) {
+        for (size_t i = 0; i < MOST_LOOPS && thread->loops[i].run; i++) {
             round_ns[i] = fmin(round_ns[i], timed_loop_ns(&thread->loops[i], 1));
             w->tally.ops += thread->loops[i].rounds;
         }
     }
-    for (size_t i = 0; i < thread->loop_count; i++)
+    for (size_t i = 0; i < MOST_LOOPS; i++)
         thread->round_cycles[i] = round_ns[i] / cycle_ns;
     return 0;
 }
