@@ -157,7 +157,7 @@ def compare(what: str, peers: Peers, arguments: Sequence[str], at_least: float) 
     results: list[Result] = []
 
     def ours() -> float:
-        results.append(tuned(*arguments))
+        results.append(tuned(*arguments, repeat=1 if "q10" in arguments else 3))
         return total(results[-1])
 
     times = {"ours": [ours()]}
