@@ -17,10 +17,11 @@ void explain_peak_bytes(struct result *result, uint64_t bytes);
 void explain_speedups(const struct spec *specs, size_t count);
 
 /* Gives each result its total_time_s, from further passes that get their memory inside the clock.
- * In these, `start_afresh` is timed in place of the set-up: it frees the memory of the pass before,
- * and finds out whatever the kernel must know about its input. */
+ * In these, `first` takes the place of the set-up, and `last` follows the other phases unless it is
+ * all zeros. A pass must find out what it needs about its input, and free its own working memory.
+ */
 int explain_total_times(struct bench *bench, const struct spec *specs, size_t count,
-                        struct phase start_afresh, struct error *err);
+                        struct phase first, struct phase last, struct error *err);
 void explain_no_total_time(struct result *result, const char *reason);
 
 /* Should the kernels run again in cache? Yes for explain_floors, and where no counter sees memory

@@ -45,7 +45,8 @@ struct fresh_probe {
     struct phase phases[MAX_PHASES + 1];
 };
 
-static void replace_setup(struct fresh_probe *fresh, const struct probe *real, struct phase first)
+static void replace_setup(struct fresh_probe *fresh, const struct probe *real, struct phase first,
+                          struct phase last)
 {
     size_t count = 0;
     fresh->probe = *real;
@@ -54,6 +55,7 @@ static void replace_setup(struct fresh_probe *fresh, const struct probe *real, s
     for (const struct phase *phase = real->phases; phase->name; phase++)
         if (!phase->setup)
             fresh->phases[count++] = *phase;
+    fresh->phases[count] = last;
 }
 
 static void take_total_time(struct result *result, const struct result *fresh)
@@ -67,7 +69,7 @@ static void take_total_time(struct result *result, const struct result *fresh)
 }
 
 int explain_total_times(struct bench *bench, const struct spec *specs, size_t count,
-                        struct phase start_afresh, struct error *err)
+                        struct phase first, struct phase last, struct error *err)
 {
     struct fresh_probe *probes = alloc_zeroed(count + 1, sizeof *probes);
     struct spec *reruns = alloc_zeroed(count + 1, sizeof *reruns);
@@ -78,7 +80,7 @@ int explain_total_times(struct bench *bench, const struct spec *specs, size_t co
             explain_no_total_time(specs[i].result,
                                   "reserved huge pages are taken once, and not for each pass");
         runs &= is_whole_and_right(specs[i].result) && pages != PAGES_2M && pages != PAGES_1G;
-        replace_setup(&probes[i], specs[i].probe, start_afresh);
+        replace_setup(&probes[i], specs[i].probe, first, last);
         spec_init_rerun(&reruns[i], &specs[i], &probes[i].probe, specs[i].config, "total");
     }
     int status = runs ? runner_run(bench, reruns, count, err) : 0;

@@ -197,13 +197,19 @@ int kernel_setup(struct worker *w, struct error *err)
     return 0;
 }
 
-int kernel_start_afresh(struct worker *w, struct error *err)
+int kernel_free_answer(struct worker *w, struct error *err)
 {
     const struct kernel_config *config = w->job->config;
-    const struct workspace *workspace = config->workspace;
-    unsigned threads = w->job->worker_count;
-    region_discard_part(&workspace->scratch, workspace->scratch.bytes, w->index, threads);
-    region_discard_part(&workspace->output, workspace->output.bytes, w->index, threads);
+    const struct region *output = &config->workspace->output;
+    region_discard_part(output, output->bytes, w->index, w->job->worker_count);
+    return 0;
+}
+
+int kernel_free_scratch(struct worker *w, struct error *err)
+{
+    const struct kernel_config *config = w->job->config;
+    const struct region *scratch = &config->workspace->scratch;
+    region_discard_part(scratch, scratch->bytes, w->index, w->job->worker_count);
     return 0;
 }
 

@@ -270,7 +270,8 @@ static int measure_total_times(struct plan *plan, struct error *err)
         explain_no_total_time(plan->specs[i].result,
                               "it is measured only for the CPU's kernels on tables in memory");
     return explain_total_times(plan->bench, plan->specs, in_memory,
-                               (struct phase){"statistics", join_start_afresh}, err);
+                               (struct phase){"statistics", join_start_afresh}, (struct phase){0},
+                               err);
 }
 
 static int estimate_stalls(struct plan *plan, struct error *err)
