@@ -53,7 +53,10 @@ static struct label threads_if_all(const struct side_reading *reading)
 char *side_reading_work(const struct side_reading *reading)
 {
     const struct result *result = reading->result;
-    char *on_all = generalised(result->name, "threads=", threads_if_all(reading).s, "all");
+    /* A thread waits longer the more there are, though together they get as much done. */
+    bool is_rate = reading->number->better == BETTER_HIGHER;
+    char *on_all =
+        generalised(result->name, "threads=", is_rate ? threads_if_all(reading).s : "", "all");
     char *work = generalised(on_all, "isa=", fields_text(result->params, "isa", ""), "widest");
     free(on_all);
     return work;
@@ -130,9 +133,12 @@ static void add_survey(struct side_by_side *table, const struct saved_run *run, 
         struct side_row *row = &table->rows[at];
         APPEND(row->cells[machine].readings, row->cells[machine].count, reading);
         row->base = machine < row->base ? machine : row->base;
-        if (strcmp(row->label, reading.label) != 0) {
+        /* On a machine with one core, the label says "1 core", which no other can share. */
+        const struct side_reading *on_all =
+            *threads_if_all(first_of(row)).s ? first_of(row) : &reading;
+        if (strcmp(row->label, reading.label) != 0 && *threads_if_all(on_all).s) {
             free(row->label);
-            row->label = general_label(first_of(row));
+            row->label = general_label(on_all);
         }
         next = at + 1;
     }

@@ -89,9 +89,9 @@ bool side_by_side_has_prices(const struct side_by_side *table);
 size_t side_by_side_count(const struct side_by_side *table, size_t machine, enum basis basis,
                           enum standing standing);
 
-/* The result's name without what a survey fits to the machine: the count of all its cores, and its
- * widest instruction set. Two readings are of the same work if this and the workload's version
- * agree. The caller frees it. */
+/* The result's name without what a survey fits to the machine: its widest instruction set, and for
+ * a rate the count of all its cores. Two readings are of the same work if this and the workload's
+ * version agree. The caller frees it. */
 char *side_reading_work(const struct side_reading *reading);
 
 #endif
