@@ -320,6 +320,7 @@ static int compare_side_by_side(const struct settings *settings)
     for (size_t i = 0; i < settings->path_count && status == 0; i++)
         status = saved_runs_add(&runs, settings->paths[i], &err);
     if (status == 0) {
+        saved_runs_drop_repeats(&runs);
         side_by_side_build(&machines, runs.items, runs.count, settings->criteria.threshold);
         status = check_side_by_side(settings, &runs, &machines, &err);
     }

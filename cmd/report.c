@@ -153,6 +153,8 @@ static int load(const struct report_options *chosen, struct saved_runs *inputs, 
     for (size_t i = 0; i < chosen->word_count; i++)
         if (load_operand(chosen, chosen->words[i], inputs, err) < 0)
             return -1;
+    if (chosen->html || format_is_for_people(chosen->output.format))
+        saved_runs_drop_repeats(inputs);
 
     for (size_t i = 0; i < inputs->paths.note_count && !chosen->output.quiet; i++)
         cli_note("%s", inputs->paths.notes[i]);

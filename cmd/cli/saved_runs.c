@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "cmd/cli/cli.h"
 #include "import/benchmarks.h"
+#include "result/string_table.h"
 
 int saved_runs_add(struct saved_runs *runs, const char *path, struct error *err)
 {
@@ -20,6 +22,24 @@ int saved_runs_add(struct saved_runs *runs, const char *path, struct error *err)
         APPEND(runs->items, runs->count, run);
     }
     return 0;
+}
+
+void saved_runs_drop_repeats(struct saved_runs *runs)
+{
+    struct string_table files = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < runs->count; i++) {
+        struct stat file;
+        size_t known = files.count;
+        if (stat(runs->items[i].path, &file) == 0 &&
+            string_table_take(&files, alloc_printf("%ju %ju", (uintmax_t)file.st_dev,
+                                                   (uintmax_t)file.st_ino)) < known)
+            document_free(runs->items[i].document);
+        else
+            runs->items[kept++] = runs->items[i];
+    }
+    runs->count = kept;
+    string_table_free(&files);
 }
 
 int saved_runs_note_failed_checks(const struct saved_runs *runs)

@@ -14,6 +14,9 @@ struct saved_runs {
 
 /* Reads a file, or each result in a folder. */
 int saved_runs_add(struct saved_runs *runs, const char *path, struct error *err);
+/* Keeps the first of each file, as in "base.json *.json". Read twice, it would pass for two runs
+ * that agree, and narrow the intervals. */
+void saved_runs_drop_repeats(struct saved_runs *runs);
 /* Names each run that holds a failed check on stderr, and returns the exit code. */
 int saved_runs_note_failed_checks(const struct saved_runs *runs);
 void saved_runs_free(struct saved_runs *runs);
