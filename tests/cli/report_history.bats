@@ -44,6 +44,18 @@ ticks() {
         .[4] == "071.json" and (.[-1] | startswith("mem/rand +")))'
 }
 
+@test "a machine keeps its history though another's newest survey used other vectors" {
+    mkdir runs
+    for n in {10..29}; do
+        survey "host$((n % 2))" 2 100 $((n % 2 == 0 && n >= 20 ? 10 : 20)) "
+            .started = \"2026-01-${n}T00:00:00Z\" |
+            (.results[1].name, .summary[1].result) += \"/isa=avx$((n % 2 ? 512 : 2))\"" >"runs/$n.json"
+    done
+    page=$(mb report runs --html -)
+    says "$page" '1 lasting change found' 'Reading, 2 cores on host0 went from 20.0 GB/s to 10.0 GB/s'
+    [[ $page != *'Left out:'* ]]
+}
+
 @test "noise and one spike are no change" {
     runs 120 'if $n == 71 then ns *= 2 else . end'
     says "$(mb report runs --html -)" 'No lasting change found in 120 runs'

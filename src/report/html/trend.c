@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "compare/obstacle.h"
@@ -63,6 +64,17 @@ static void find_changes(struct trend_line *line)
     free(values);
 }
 
+/* The run whose work a machine's line follows. A survey fits its work to the machine, as with the
+ * widest vectors, so another machine's newest run may have another name for the same figure. */
+static const struct entry *model_for(struct entries own, const struct entry *newest)
+{
+    const struct entry *last = &own.items[own.count - 1];
+    bool is_alike = last->result->workload_version == newest->result->workload_version &&
+                    strcmp(figure_of(last)->name, figure_of(newest)->name) == 0 &&
+                    strcmp(figure_of(last)->unit, figure_of(newest)->unit) == 0;
+    return is_alike ? last : newest;
+}
+
 static struct trend trend_of(struct entries runs)
 {
     struct groups machines = groups_by(runs, by_machine);
@@ -73,9 +85,10 @@ static struct trend trend_of(struct entries runs)
         struct trend_line *line = &trend.lines[i];
         *line = (struct trend_line){own.items->run->machine,
                                     alloc_zeroed(own.count, sizeof *line->points), own.count};
+        const struct entry *model = model_for(own, &trend.newest);
         for (size_t j = 0; j < own.count; j++)
             line->points[j] =
-                (struct trend_point){own.items[j], figure_beside(&own.items[j], &trend.newest)};
+                (struct trend_point){own.items[j], figure_beside(&own.items[j], model)};
         find_warnings(line);
         find_changes(line);
         trend.change_count += line->changes.count;
