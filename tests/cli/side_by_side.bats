@@ -82,17 +82,19 @@ standings() {
     survey big 8 200 60 'del(.results[0].metrics[].ci95) |
         .results[1].warnings = [{code: "steal_time", message: "the host took 30%"}]' >b.json
     [[ $(standings a.json b.json) == 'unknown_noise disturbed' ]]
-    says "$(squeezed compare a.json b.json)" '0.50× ?' '3.00× !' 'Disturbed: steal_time on B'
+    says "$(squeezed compare a.json b.json)" '0.50× ?' '3.00× !' 'a disturbed run (!)' '-v adds why'
+    says "$(squeezed compare -v a.json b.json)" 'Disturbed: steal_time on B'
 }
 
 @test "different work is not judged, and a reworded label still finds its row" {
     survey big 8 200 60 '.summary[0].label = "Memory under load" |
         (.results[1].name, .summary[1].result) += "/size=1M"' >b.json
     [[ $(standings a.json b.json) == 'worse other_work' ]]
-    says "$(squeezed compare a.json b.json)" '3.00× ≠' 'size=1M on B'
+    says "$(squeezed compare -v a.json b.json)" '3.00× ≠' 'size=1M on B'
     survey big 8 200 60 '.results[0].workload_version = 2 | .results[1].check = {ok: false}' >b.json
+    says "$(squeezed compare -v a.json b.json)" 'version 2 of the mem probe'
     run -1 mb report a.json b.json
-    says "$output" 'version 2 of the mem probe' 'failed its check'
+    says "$output" 'failed its check'
     [[ $output != *'60.0 GB/s'* ]]
 }
 
@@ -102,6 +104,37 @@ standings() {
     jq --arg isa avx2 "$with_isa" a.json >avx2.json
     jq --arg isa avx512 "$with_isa" b.json >avx512.json
     [[ $(standings avx2.json avx512.json) == 'worse better' ]]
+}
+
+@test "a wait among more threads is other work, though both machines use all their cores" {
+    as_wait='.results[1].metrics[] += {unit: "ns", better: "lower"}'
+    jq "$as_wait" a.json >two.json
+    jq "$as_wait" b.json >eight.json
+    [[ $(standings two.json eight.json) == 'worse other_work' ]]
+    says "$(squeezed compare -v two.json eight.json)" 'threads=2 on A; threads=8 on B'
+}
+
+@test "a figure for all cores is not labelled 1 core because a machine has only one" {
+    on_all='(.results[1].name, .summary[1].result) = "cpu/flops/cores=all"'
+    survey one 1 100 20 "$on_all" >one.json
+    survey big 8 100 160 "$on_all" >eight.json
+    survey last 1 100 20 "$on_all" >last.json
+    mb_json compare one.json eight.json last.json
+    holds '.figures[1] | .label == "Reading, all cores" and .machines[1].performance.standing == "better"'
+}
+
+@test "a survey that is named twice counts once" {
+    for command in compare report; do
+        diff <(mb $command b.json a.json) <(mb $command b.json ./*.json | sed 's|\./||')
+    done
+    mb_json compare b.json a.json ./b.json
+    holds '[.machines[].files] == [["b.json"], ["a.json"]]'
+}
+
+@test "with prices, -v gives both intervals, and a missing price is named" {
+    says "$(squeezed compare -v a.json b.json)" 'Reading, all cores 2.91 to 3.09 0.73 to 0.77'
+    jq 'del(.tags)' a.json >free.json
+    says "$(squeezed compare free.json b.json)" 'The price is missing on A.'
 }
 
 @test "several surveys of a machine give their median, and their spread is the noise" {
@@ -139,7 +172,7 @@ standings() {
     says "$(with_prices '$0.10/h' '$ .2 /h')" '3.00× better 1.50× better'
     for price in 1,200 free 0 -1 '2 for 3' '€2'; do
         run -0 with_prices '1 USD' "$price"
-        [[ $output != *'FOR ITS PRICE'* && $output == *@(must be one number|different units)* ]]
+        [[ $output != *'FOR ITS PRICE'* && $output == *@(Give one number|different units)* ]]
     done
 }
 
@@ -166,8 +199,9 @@ standings() {
     real_surveys
     run -0 mb compare zen.json ice.json
     fits_80_columns "$output"
-    ((${#lines[@]} <= 60))
-    says "$(tr -s ' \n' ' ' <<<"$output")" '(Ice Lake)' 'Reading, 1 core' 'rows=1M on B'
+    ((${#lines[@]} <= 45))
+    says "$output" '(Ice Lake)' 'Reading, 1 core'
+    says "$(squeezed compare -v zen.json ice.json)" 'rows=1M on B'
 }
 
 @test "in a browser, one host name and CPU name with two CPU families are two machines" {

@@ -169,7 +169,7 @@ static void print_notes(struct page *page, const struct side_by_side *table)
                      "A bar to the right is better, on a logarithmic scale that ends at %g×. The "
                      "thin line is the ratio's 95%% interval.",
                      FULL_BAR_RATIO);
-    json_t *notes = side_notes(table);
+    json_t *notes = side_notes(table, true);
     for (size_t i = 0; i < json_array_size(notes); i++)
         page_element(page, "p", "caution", "%s", json_string_value(json_array_get(notes, i)));
     json_decref(notes);

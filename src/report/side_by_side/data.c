@@ -69,7 +69,7 @@ json_t *side_by_side_to_json(const struct side_by_side *table)
     }
     return json_pack("{ss sf so so so so}", "schema", "mb-machines/1", "threshold",
                      table->threshold, "machines", machines, "figures", figures, "differences",
-                     side_differences(table), "notes", side_notes(table));
+                     side_differences(table), "notes", side_notes(table, true));
 }
 
 static void print_text(FILE *out, const char *text)

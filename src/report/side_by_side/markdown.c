@@ -81,7 +81,7 @@ void side_by_side_markdown(FILE *out, const struct side_by_side *table)
     print_differences(out, table);
     print_and_free(out, "\n", side_key(table, false), "\n");
 
-    json_t *notes = side_notes(table);
+    json_t *notes = side_notes(table, true);
     for (size_t i = 0; i < json_array_size(notes); i++)
         escape_markdown_between(out, "\n", json_string_value(json_array_get(notes, i)), "\n");
     json_decref(notes);

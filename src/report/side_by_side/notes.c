@@ -146,7 +146,7 @@ static char *list_unusable_prices(const struct side_by_side *table)
         any |= price->text != NULL;
         if (isnan(price->amount))
             holds_for(sets,
-                      price->text ? alloc_printf("\"%s\"", price->text) : alloc_string("none"),
+                      price->text ? alloc_printf("\"%s\"", price->text) : alloc_string("missing"),
                       machine);
     }
     if (!any)
@@ -165,15 +165,17 @@ static void add_note(json_t *notes, const char *before, char *list, const char *
     free(list);
 }
 
-json_t *side_notes(const struct side_by_side *table)
+json_t *side_notes(const struct side_by_side *table, bool with_reasons)
 {
     json_t *notes = json_array();
-    add_note(notes, "Different work: ", list_other_work(table),
-             ". Survey them with the same options and version of mb.");
-    add_note(notes, "Disturbed: ", list_disturbances(table),
-             ". Survey again when the machine is quiet.");
-    add_note(notes, "A price must be one number above zero, as in --tag price=0.096, but it is ",
-             list_unusable_prices(table), ".");
+    if (with_reasons) {
+        add_note(notes, "Different work: ", list_other_work(table),
+                 ". Survey them with the same options and version of mb.");
+        add_note(notes, "Disturbed: ", list_disturbances(table),
+                 ". Survey again when the machine is quiet.");
+    }
+    add_note(notes, "The price is ", list_unusable_prices(table),
+             ". Give one number, as in --tag price=0.096.");
     if (table->prices_in_other_units)
         json_array_append_new(
             notes, json_text("The prices are in different units, so they are not compared."));

@@ -39,6 +39,23 @@ static void print_machines(const struct terminal *terminal, const struct side_by
     fputc('\n', terminal->out);
 }
 
+/* Beside a price there is no room for the intervals, so they get a table of their own. */
+static void print_intervals(const struct terminal *terminal, const struct side_by_side *table,
+                            size_t machine)
+{
+    struct table text = {"lll"};
+    table_cells(&text, "95% INTERVALS", label_printf("%s AGAINST A", side_letter(machine).s).s,
+                "FOR ITS PRICE", NULL);
+    for (const struct side_row *row = table->rows; row < table->rows + table->row_count; row++) {
+        const struct performance *on = row->cells[machine].on;
+        if (row->base == 0 && *side_interval(on[BASIS_MEASURED]).s)
+            table_cells(&text, row->label, side_interval(on[BASIS_MEASURED]).s,
+                        side_interval(on[BASIS_PRICE]).s, NULL);
+    }
+    table_print(terminal, &text);
+    fputc('\n', terminal->out);
+}
+
 static void print_pair(const struct terminal *terminal, const struct side_by_side *table,
                        size_t machine)
 {
@@ -66,6 +83,8 @@ static void print_pair(const struct terminal *terminal, const struct side_by_sid
     }
     table_print(terminal, &text);
     fputc('\n', terminal->out);
+    if (priced && terminal->verbose)
+        print_intervals(terminal, table, machine);
 }
 
 /* Starts a line of the grid with its label, cut or padded to fit. */
@@ -176,19 +195,17 @@ static void print_grids(const struct terminal *terminal, const struct side_by_si
 static void print_differences(const struct terminal *terminal, const struct side_by_side *table)
 {
     json_t *differences = side_differences(table), *texts;
-    const char *title, *heading = "The configurations also differ:\n";
+    const char *title;
+    bool any = false;
     json_object_foreach (differences, title, texts) {
         if (machine_outline_has(title))
             continue;
-        char *difference = side_difference(texts),
-             *line = alloc_printf("%s: %s", title, difference);
-        fprintf(terminal->out, "%s  ", heading);
-        terminal_wrap(terminal, 2, 4, line);
-        heading = "";
-        free(line);
+        char *difference = side_difference(texts);
+        terminal_hanging(terminal, "%s: %s", title, difference);
+        any = true;
         free(difference);
     }
-    if (!*heading)
+    if (any)
         fputc('\n', terminal->out);
     json_decref(differences);
 }
@@ -197,8 +214,16 @@ static void print_notes(const struct terminal *terminal, const struct side_by_si
                         bool with_marks)
 {
     char *key = side_key(table, with_marks), *warnings = side_warnings(table);
-    terminal_paragraph(terminal, 0, "%s%s", key, with_marks ? " -v gives every value." : "");
-    json_t *notes = side_notes(table);
+    char *more = NULL;
+    if (with_marks || side_by_side_has_prices(table))
+        more = alloc_string(with_marks ? "every value and interval" : "the intervals");
+    if (side_has_reasons(table))
+        alloc_append(&more, ", and ", "why ratios are not judged");
+    if (more && !terminal->verbose)
+        alloc_append(&key, " ", "-v adds %s.", more);
+    terminal_paragraph(terminal, 0, "%s", key);
+    free(more);
+    json_t *notes = side_notes(table, terminal->verbose);
     for (size_t i = 0; i < json_array_size(notes); i++)
         terminal_hanging(terminal, "• %s", json_string_value(json_array_get(notes, i)));
     if (warnings)

@@ -15,10 +15,10 @@ const struct standing_words standing_words[STANDING_COUNT] = {
     [STANDING_WORSE] = {"worse", "-"},
     [STANDING_SAME] = {"same", " "},
     [STANDING_NOISE] = {"noise", " "},
-    [STANDING_UNKNOWN_NOISE] = {"?", "?", "its noise is unknown"},
-    [STANDING_DISTURBED] = {"!", "!", "a run was disturbed"},
-    [STANDING_OTHER_WORK] = {"≠", "≠", "the work differed"},
-    [STANDING_NO_DIRECTION] = {"·", "·", "neither more nor less is better"},
+    [STANDING_UNKNOWN_NOISE] = {"?", "?", "unknown noise"},
+    [STANDING_DISTURBED] = {"!", "!", "a disturbed run"},
+    [STANDING_OTHER_WORK] = {"≠", "≠", "different work"},
+    [STANDING_NO_DIRECTION] = {"·", "·", "neither direction is better"},
 };
 
 struct label side_letter(size_t machine)
@@ -131,29 +131,27 @@ static bool is_used(const struct side_by_side *table, enum standing standing)
     return false;
 }
 
+bool side_has_reasons(const struct side_by_side *table)
+{
+    return is_used(table, STANDING_OTHER_WORK) || is_used(table, STANDING_DISTURBED);
+}
+
 char *side_key(const struct side_by_side *table, bool with_marks)
 {
-    char *text = alloc_string("Each ratio is performance against A, so above 1 is better, also for "
-                              "a latency.");
-    if (with_marks)
-        alloc_append(&text, " ", "Better (+) and worse (-) are beyond the noise, and beyond %g%%.",
-                     100 * table->threshold);
-    else
-        alloc_append(&text, " ",
-                     "\"Better\" and \"worse\" are beyond the noise, \"same\" is within %g%%, and "
-                     "\"noise\" is too uncertain to call.",
-                     100 * table->threshold);
-    if (table->run_count < 2 * table->machines.count)
-        alloc_append(&text, " ",
-                     "One survey cannot show how a VM varies from hour to hour, so survey each "
-                     "machine several times.");
+    char *text = alloc_string("Above 1 is better, also for a latency.");
+    alloc_append(&text, " ",
+                 with_marks ? "Better (+) and worse (-) are beyond the noise, and beyond %g%%."
+                            : "\"Same\" is within %g%%, and \"noise\" is too uncertain to call.",
+                 100 * table->threshold);
     char *unjudged = NULL;
     for (enum standing standing = 0; standing < STANDING_COUNT; standing++)
         if (standing_words[standing].meaning && is_used(table, standing))
-            alloc_append(&unjudged, ", or ", "%s (%s)", standing_words[standing].meaning,
+            alloc_append(&unjudged, ", ", "%s (%s)", standing_words[standing].meaning,
                          standing_words[standing].mark);
     if (unjudged)
-        alloc_append(&text, " ", "A ratio is not judged if %s.", unjudged);
+        alloc_append(&text, " ", "Not judged: %s.", unjudged);
     free(unjudged);
+    if (table->run_count < 2 * table->machines.count)
+        alloc_append(&text, " ", "A VM varies by the hour, so survey it several times.");
     return text;
 }

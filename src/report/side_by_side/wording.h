@@ -17,7 +17,7 @@ extern const struct standing_words standing_words[STANDING_COUNT];
 struct label side_letter(size_t machine);
 /* "AMD EPYC (Zen 3) · 2 cores · 23.5 GiB · price 0.096 · 3 surveys". */
 char *side_description(const struct side_by_side *table, size_t machine);
-/* "Against A, B is better in 3 of 18 figures and worse in 9. For its price, it is ...". */
+/* "Of 18 figures, B is better than A in 3 and worse in 9; ...". */
 char *side_conclusion(const struct side_by_side *table, size_t machine);
 
 /* The median with its unit, or "n/a". */
@@ -34,9 +34,11 @@ struct label side_rate_for_price(const struct side_by_side *table, const struct 
 
 /* How to read the ratios, with a key to the words, or to the marks, that the table uses. */
 char *side_key(const struct side_by_side *table, bool with_marks);
-/* An array of sentences on what limits the comparison: other work, disturbed runs, missing prices.
- */
-json_t *side_notes(const struct side_by_side *table);
+/* Is any ratio not judged for a reason that side_notes can give? */
+bool side_has_reasons(const struct side_by_side *table);
+/* An array of sentences on what limits the comparison, such as missing prices. The reasons are how
+ * the work differed and what disturbed a run. */
+json_t *side_notes(const struct side_by_side *table, bool with_reasons);
 /* "TLB reach on A and B (split_huge_pages); ...", without the disturbances; NULL for none. */
 char *side_warnings(const struct side_by_side *table);
 
