@@ -270,6 +270,7 @@ static void print_knee(const struct terminal *terminal, const struct result *kne
                        terminal_value(metric(knee, "", "latency_p99_ns")).s);
 }
 
+/* The curve at the start of the run. Returns the number of its points. */
 static size_t print_curve(const struct terminal *terminal, struct result_run run)
 {
     const char *sweep = fields_text(run.results[0]->axis, "sweep", "");
@@ -278,9 +279,11 @@ static size_t print_curve(const struct terminal *terminal, struct result_run run
     double most = 0;
     for (; count < run.count && fields_have(run.results[count]->axis, "sweep", sweep); count++)
         most = fmax(most, numbers_value(&run.results[count]->metrics, "bytes_per_s"));
-    bool has_knee = count < run.count && fields_have(run.results[count]->params, "knee_of", sweep);
-    double knee = has_knee && !fields_bool(run.results[count]->params, "still_rising", false)
-                      ? numbers_value(&run.results[count]->metrics, parameter)
+    const struct result *summary = NULL;
+    for (size_t i = count; i < run.count && !summary; i++)
+        summary = fields_have(run.results[i]->params, "knee_of", sweep) ? run.results[i] : NULL;
+    double knee = summary && !fields_bool(summary->params, "still_rising", false)
+                      ? numbers_value(&summary->metrics, parameter)
                       : NAN;
 
     print_heading(terminal, run.results[0], parameter);
@@ -300,11 +303,21 @@ static size_t print_curve(const struct terminal *terminal, struct result_run run
             NULL);
     }
     table_print(terminal, &table);
-    if (has_knee) {
-        print_knee(terminal, run.results[count], parameter);
-        print_knee_range(terminal, run.results[count], parameter);
+    if (summary) {
+        print_knee(terminal, summary, parameter);
+        print_knee_range(terminal, summary, parameter);
     }
-    return count + has_knee;
+    return count;
+}
+
+static size_t print_curves(const struct terminal *terminal, struct result_run set)
+{
+    for (size_t at = 0; at < set.count && fields_text(set.results[at]->axis, "sweep", NULL);) {
+        fputs(at ? "\n" : "", terminal->out);
+        at += print_curve(terminal,
+                          (struct result_run){set.document, set.results + at, set.count - at});
+    }
+    return set.count;
 }
 
 static bool has_only_scratch_files(const json_t *params)
@@ -351,8 +364,8 @@ size_t text_view_io(const struct terminal *terminal, struct result_run run)
         print_plan(terminal, first);
     else if (!strcmp(result_set_kind(first), "jobs"))
         return print_jobs(terminal, run);
-    else if (result_has_role(first, "point"))
-        return print_curve(terminal, run);
+    else if (result_has_role(first, "point") && fields_text(first->axis, "sweep", NULL))
+        return print_curves(terminal, run);
     else if (metric(first, "", "ios"))
         print_run(terminal, first);
     else

@@ -54,6 +54,11 @@ static const struct metric_description metrics[] = {
     {0},
 };
 
+static int by_level(const void *a, const void *b)
+{
+    return mem_level_order(((const struct entry *)a)->result, ((const struct entry *)b)->result);
+}
+
 /* Bands would contradict each other between machines, so overlaid curves get a ring at the end of
  * each level instead. */
 static void mark_levels(struct chart_plot *plot, struct entries summaries,
@@ -61,6 +66,8 @@ static void mark_levels(struct chart_plot *plot, struct entries summaries,
 {
     double from = 0;
     bool named = plot->note_count == 0;
+    if (summaries.count)
+        qsort(summaries.items, summaries.count, sizeof(*summaries.items), by_level);
     for (size_t i = 0; i < summaries.count && isfinite(from); i++) {
         const struct result *level = summaries.items[i].result;
         const char *name = fields_text(level->params, "level", "?");

@@ -19,11 +19,19 @@ void text_mem_c2c(const struct terminal *terminal, struct result_run run);
 struct label text_mem_size(const struct result *result);
 /* "100% huge pages". */
 struct label text_mem_pages(const struct result *result);
-/* "Triad, avx2, nt". */
+/* "Triad, avx2, streaming stores". */
 struct label text_mem_operation(const struct result *result);
 /* The value of a metric with its unit, and its spread. */
 struct label text_mem_value(const struct result *result, const char *metric);
 struct label text_mem_spread(const struct result *result, const char *metric);
+
+/* Cache levels go by rising latency. */
+static inline int mem_level_order(const struct result *a, const struct result *b)
+{
+    double gap =
+        numbers_value(&a->metrics, "latency_ns") - numbers_value(&b->metrics, "latency_ns");
+    return (gap > 0) - (gap < 0);
+}
 
 static inline bool result_is_point(const struct result *result)
 {

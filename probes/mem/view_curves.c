@@ -129,6 +129,11 @@ static void print_levels(const struct terminal *terminal, struct result_run leve
         terminal_paragraph(terminal, 0, "~ estimated: %s.", cycles->method);
 }
 
+static int by_level(const void *a, const void *b)
+{
+    return mem_level_order(*(struct result *const *)a, *(struct result *const *)b);
+}
+
 void text_mem_sweep(const struct terminal *terminal, struct result_run run)
 {
     const struct result *first = run.results[0];
@@ -139,15 +144,18 @@ void text_mem_sweep(const struct terminal *terminal, struct result_run run)
                      stride > 0 ? format_size(stride).s : "random reads",
                      stride > 0 ? " stride" : "", terminal_threads(first).s,
                      text_mem_pages(first).s);
+    struct result **sorted = alloc_zeroed(run.count, sizeof(struct result *));
+    run.results = memcpy(sorted, run.results, run.count * sizeof(struct result *));
+    qsort(sorted + points, run.count - points, sizeof(struct result *), by_level);
     print_sweep_chart(terminal, run);
     if (points > 0 && (points == run.count || terminal->verbose))
         print_sweep_points(terminal, run);
-    if (points == run.count)
-        return;
-    if (points > 0 && terminal->verbose)
+    if (points > 0 && points < run.count && terminal->verbose)
         fputc('\n', terminal->out);
-    print_levels(terminal,
-                 (struct result_run){run.document, run.results + points, run.count - points});
+    if (points < run.count)
+        print_levels(terminal,
+                     (struct result_run){run.document, sorted + points, run.count - points});
+    free(sorted);
 }
 
 static const struct result *tlb_point(struct result_run run, const char *layout, double size)

@@ -1,10 +1,13 @@
 /* A document as text: hands each set of results to its probe's view. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "report/report.h"
 #include "report/views.h"
 #include "result/digest.h"
 #include "result/imported.h"
+#include "result/string_table.h"
 
 static void print_numbers(const struct terminal *terminal, const struct numbers *numbers)
 {
@@ -32,22 +35,65 @@ void text_view_general(const struct terminal *terminal, const struct result *res
     terminal_counters(terminal, &result->counters);
 }
 
+/* The keys, most significant first: is it a summary; its axis; its value there; its curve; and its
+ * place in the file. Axes and curves are numbered as they first appear. */
+struct ranked_result {
+    double keys[5];
+    struct result *result;
+};
+
+static int by_keys(const void *left, const void *right)
+{
+    const struct ranked_result *a = left, *b = right;
+    for (size_t i = 0; i < COUNT_OF(a->keys); i++)
+        if (a->keys[i] != b->keys[i])
+            return a->keys[i] < b->keys[i] ? -1 : 1;
+    return 0;
+}
+
+/* A set in the order that its view expects, whatever the order in the file, for the caller to free.
+ */
+static struct result **in_order(struct result *const *set, size_t count)
+{
+    struct ranked_result *ranked = alloc_zeroed(count, sizeof(*ranked));
+    struct result **results = alloc_zeroed(count, sizeof(struct result *));
+    struct string_table names = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t axis = string_table_add(&names, fields_text(set[i]->axis, "name", ""));
+        size_t curve = string_table_add(&names, fields_text(set[i]->axis, "sweep", ""));
+        ranked[i] = (struct ranked_result){{result_has_role(set[i], "summary"), (double)axis,
+                                            fields_real(set[i]->axis, "value", 0), (double)curve,
+                                            (double)i},
+                                           set[i]};
+    }
+    qsort(ranked, count, sizeof(*ranked), by_keys);
+    for (size_t i = 0; i < count; i++)
+        results[i] = ranked[i].result;
+    string_table_free(&names);
+    free(ranked);
+    return results;
+}
+
 static void print_results(const struct terminal *terminal, const struct document *document)
 {
-    for (size_t first = 0, end = 0; first < document->result_count;) {
+    for (size_t first = 0, end = 0; first < document->result_count; first = end) {
         while (end < document->result_count &&
                results_share_set(document->results[first], document->results[end]))
             end++;
-        if (first)
-            fputc('\n', terminal->out);
         const struct module *module = module_named(document->results[first]->probe);
-        struct result_run run = {document, document->results + first, end - first};
-        /* Another tool's result lacks the parameters that a module's view describes. */
-        bool has_view = module && module->text && !result_imported_from(run.results[0]);
-        size_t shown = has_view ? module->text(terminal, run) : 0;
-        if (!shown)
-            text_view_general(terminal, document->results[first]);
-        first += shown ? shown : 1;
+        struct result **set = in_order(document->results + first, end - first);
+        for (size_t at = 0; at < end - first;) {
+            if (first + at)
+                fputc('\n', terminal->out);
+            struct result_run run = {document, set + at, end - first - at};
+            /* Another tool's result lacks the parameters that a module's view describes. */
+            bool has_view = module && module->text && !result_imported_from(set[at]);
+            size_t shown = has_view ? module->text(terminal, run) : 0;
+            if (!shown)
+                text_view_general(terminal, set[at]);
+            at += shown ? shown : 1;
+        }
+        free(set);
     }
 }
 

@@ -39,6 +39,20 @@ setup() {
     diff <(mb report "$JSON" --html -) <(mb report all.json --html -)
 }
 
+@test "a set's results are shown in the order of their roles and axes, not that of the file" {
+    mb io . --size 1M --sweep -t 0.1 -q -o io.json >/dev/null
+    local sets='.results | group_by(.set.id)[]' summary='select(.role == "summary")'
+    for file in io.json "$JSON"; do
+        jq ".results = [$sets | sort_by(.role == \"summary\", .axis.name, .axis.value)[]]" "$file" >rising.json
+        jq ".results = [$sets | (reverse[] | $summary),
+            (. - map($summary) | sort_by(.axis.name, -(.axis.value // 0))[])]" "$file" >falling.json
+        mb report -v rising.json >rising.txt 2>/dev/null
+        mb report -v falling.json >falling.txt 2>/dev/null
+        says "$(<falling.txt)" knee
+        diff <(sed '/^What the metrics/q' rising.txt) <(sed '/^What the metrics/q' falling.txt)
+    done
+}
+
 @test "two lines of a suite that measure the same are two sets" {
     printf 'mem --rand --size 16K -t 0.01 --name %s\n' a b >twice.txt
     mb run twice.txt --rounds 1 -q -o twice.json
