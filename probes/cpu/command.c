@@ -13,7 +13,8 @@ static const char *const isa_names[] = {ISA_WIDEST_NAME, "scalar", "sse2", "avx2
 
 static const struct argp_option options[] = {
     {"isa", KEY_ISA, "NAME", 0,
-     "Use only these vectors in flops and clock: widest, scalar, sse2, avx2, avx512, neon or sve"},
+     "The vector instructions for the tests flops and clock: widest, scalar, sse2, avx2, avx512, "
+     "neon or sve"},
     {"cores", KEY_CORES, "one|all|both", 0,
      "Run flops and clock on one core, on all cores, or both ways (default: both)"},
     {0},

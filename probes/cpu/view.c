@@ -79,15 +79,15 @@ static void fill_grids(struct grid grids[GRID_COUNT], struct result_run run)
         {TEST_DIVIDE, GRID_INSTRUCTIONS, "64-bit divide", {"latency_cycles", "per_cycle"}},
         {TEST_FMA, GRID_INSTRUCTIONS, "scalar FMA", {"latency_cycles", "per_cycle"}},
         {TEST_MISPREDICT, GRID_PIPELINE, "mispredicted branch", {"latency_cycles"}},
-        {TEST_STORE_FORWARD, GRID_PIPELINE, "store, then load", {"latency_cycles"}},
+        {TEST_STORE_FORWARD, GRID_PIPELINE, "store, then a load of it", {"latency_cycles"}},
         {TEST_STORE_FORWARD,
          GRID_PIPELINE,
-         "store, then narrower load",
+         "store, then a narrower load",
          {"partial_latency_cycles"}},
-        {TEST_STORE_FORWARD, GRID_PIPELINE, "store, then wider load", {"blocked_latency_cycles"}},
+        {TEST_STORE_FORWARD, GRID_PIPELINE, "store, then a wider load", {"blocked_latency_cycles"}},
         {TEST_WINDOW, GRID_PIPELINE, "reorder window, entries", {"window_entries"}},
-        {TEST_WINDOW, GRID_PIPELINE, "time with a busy sibling thread", {"sibling_share"}},
-        {TEST_SHARING, GRID_PIPELINE, "slowdown by another CPU", {"slowdown"}},
+        {TEST_WINDOW, GRID_PIPELINE, "time that the SMT sibling was busy", {"sibling_share"}},
+        {TEST_SHARING, GRID_PIPELINE, "slowdown beside a busy CPU (1 is none)", {"slowdown"}},
     };
     grids[GRID_INSTRUCTIONS] = (struct grid){"Instruction", {"Latency", "Per cycle"}};
     grids[GRID_PIPELINE] = (struct grid){"Pipeline", {""}};

@@ -13,7 +13,6 @@
 #define LINES 64
 /* Each line is on a page of its own, so that no prefetcher fetches one along with another. */
 #define SPACING 4096
-#define LINE_BYTES 64
 #define FEWEST_FILLERS 8
 #define OTHER_ENTRIES 3 /* the two loads, and the jump between them */
 

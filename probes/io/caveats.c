@@ -161,8 +161,8 @@ static const char *why_shallow(const struct io_settings *settings)
         return "add --direct";
     if (settings->pattern == IO_SEQ)
         return "the kernel merges sequential requests into larger ones; try --rand";
-    return "the kernel holds them back, or they are not issued as fast as it answers; try more "
-           "--threads";
+    return "the kernel holds the rest back, or the device completes them faster than they are "
+           "issued; try more --threads";
 }
 
 static void check_depth(const struct evidence *e)
@@ -355,7 +355,8 @@ static void check_other_io(const struct evidence *e)
                    fmax(0, (double)usage->disks.written_bytes - own_written);
     if (other > LEAST_OTHER_BYTES && other > MOST_OTHER_SHARE * (read + written))
         result_warn(e->result, "other_io",
-                    "the disk moved %s for others beside this run's %s; mb live shows its load",
+                    "other programs read or wrote %s on the disk, beside this run's %s; mb live "
+                    "shows its load",
                     format_size(other).s, format_size(read + written).s);
 }
 

@@ -43,7 +43,7 @@ static const struct argp_option option_table[] = {
      "Length of the range (default: the whole target, or 1G for a scratch file)"},
     {"offset-start", 's', "OFFSET", 0,
      "Start of the range, in blocks, or in bytes with a suffix such as M"},
-    {"offset-end", 'e', "OFFSET", 0, "End of the range, in the same units"},
+    {"offset-end", 'e', "OFFSET", 0, "End of the range, in blocks, or in bytes with a suffix"},
     {"overwrite", KEY_OVERWRITE, 0, 0, "Allow writes to an existing file or device"},
     {"prefill", KEY_PREFILL, 0, 0, "Write the whole range before measuring"},
     {"append", KEY_APPEND, 0, 0, "Write a log: a scratch file that starts empty and grows"},

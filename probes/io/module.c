@@ -20,7 +20,7 @@ static const struct metric_description metrics[] = {
     {"latency_p999_ns", "latency p99.9", "1 I/O in 1,000 took longer than this"},
     {"latency_p9999_ns", "latency p99.99", "1 I/O in 10,000 took longer than this"},
     {"latency_max_ns", "longest latency", "The time that the slowest I/O took"},
-    {"time_s", "time", "The time that was measured"},
+    {"time_s", "time", "How long the timed run took"},
     {"cpu_ns_per_io", "CPU time for an I/O", "Of this process, in user code and in Linux"},
     {"depth_mean", "mean depth", "The I/Os in flight on average, as mb saw them"},
     {"device_depth_mean", "mean depth at the disk", "The I/Os in flight, as the disk saw them"},

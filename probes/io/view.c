@@ -224,7 +224,7 @@ static void print_run(const struct terminal *terminal, const struct result *resu
     print_notes(terminal, result);
     terminal_number(terminal, "time", metric(result, "", "time_s"));
     terminal_number(terminal, "last fsync", metric(result, "", "end_sync_s"));
-    terminal_number(terminal, "CPU for an I/O", metric(result, "", "cpu_ns_per_io"));
+    terminal_number(terminal, "CPU per I/O", metric(result, "", "cpu_ns_per_io"));
     if (terminal->verbose) {
         terminal_number(terminal, "in flight", metric(result, "", "depth_mean"));
         terminal_number(terminal, "at the device", metric(result, "", "device_depth_mean"));

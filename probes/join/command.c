@@ -61,12 +61,13 @@ static const struct argp_option option_table[] = {
      .doc = "The outer table, with the columns l_orderkey, l_extendedprice and l_shipmode"},
     {.doc = "Streaming from storage or to a device:"},
     {"stream", KEY_STREAM, "DIR",
-     .doc = "Write the tables to scratch files there, and stream them"},
+     .doc = "Write the tables to scratch files in DIR, and join them as they are read back"},
     {"inner", KEY_INNER, "WAY",
      .doc = "Index the inner table after its scan (rebuild), during it (pinned), or by its size "
             "(auto)"},
     {"pinned-threshold", KEY_PINNED_THRESHOLD, "SIZE",
-     .doc = "The size from which auto chooses pinned (default: 16M)"},
+     .doc = "With --inner auto, choose pinned once the inner rows that pass the filter take this "
+            "much (default: 16M)"},
     {"chunk", KEY_CHUNK, "SIZE",
      .doc = "Read this much ahead while the previous chunk is probed (default: 64M)"},
     {.doc = "What to find out:"},
@@ -296,10 +297,10 @@ static int run(int argc, char **argv)
     return measure(&o.measure, (struct measure_plan){check_plan, run_plan, &o});
 }
 
-static const struct argp argp = {
-    option_table, parse_option,
-    .doc = "Time a join with a filter and a grouped sum, with several kernels side by side.",
-    .children = measure_table_children};
+static const struct argp argp = {option_table, parse_option,
+                                 .doc = "Time several implementations (kernels) of a join with a "
+                                        "filter and a grouped sum, side by side.",
+                                 .children = measure_table_children};
 
 static const struct option_choices choices[] = {
     {"keys", join_keys_names}, {"inner", join_inner_names}, {0}};

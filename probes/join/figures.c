@@ -6,8 +6,6 @@
 #include "probes/explain/explain.h"
 #include "probes/join/probe.h"
 
-#define LINE_BYTES 64
-
 static const struct metric bytes_per_s = {"bytes_per_s", "bytes/s", BETTER_HIGHER};
 static const struct metric bytes_read = {"bytes_read", "bytes"};
 static const struct metric bytes_copied = {"bytes_copied", "bytes", BETTER_LOWER};

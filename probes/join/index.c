@@ -4,7 +4,8 @@
 #include <endian.h>
 #include <sched.h>
 
-#define LINE_BYTES 64
+#include "base/alloc.h"
+
 /* A search slot by slot mispredicts a branch at each collision, so its table is kept emptier. */
 #define PLAIN_SLOTS_PER_ROW 4
 #define BUCKET_SLOTS_PER_ROW 2

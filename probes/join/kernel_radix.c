@@ -3,9 +3,9 @@
  * whatever the outer table's size, and no skew can overflow them. */
 #include <string.h>
 
+#include "base/alloc.h"
 #include "probes/join/kernel.h"
 
-#define LINE_BYTES 64
 /* Each partition is a stream of writes, and needs a cache line and a TLB entry of its own. */
 #define MOST_PARTITIONS 2048
 /* Enough to pay for reading the partition in: this many rows for each of its cache lines. */

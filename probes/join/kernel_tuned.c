@@ -1,9 +1,8 @@
 /* The fast path: a batch of rows goes through one index after another, each in a tight loop that
  * drops the rows without a partner. The indexes are as small as the keys allow, to stay in cache.
  */
+#include "base/alloc.h"
 #include "probes/join/kernel.h"
-
-#define LINE_BYTES 64
 
 /* A batch that has met the first index. */
 struct started_batch {

@@ -9,7 +9,6 @@
 
 #define WORKLOAD_VERSION 1
 #define SLICE_ROWS (UINT64_C(1) << 18) /* between two looks at whether to stop */
-#define LINE_BYTES 64
 
 /* A thread's way through one table, in memory or on storage. */
 struct scan {

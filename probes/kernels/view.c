@@ -50,7 +50,7 @@ static void print_times(const struct terminal *terminal, struct result_run run)
     double longest = 0;
     for (size_t i = 0; i < run.count; i++)
         longest = fmax(longest, numbers_value(&run.results[i]->metrics, "time_s"));
-    table_cells(&table, "KERNEL", "TIME", "", "", "ROWS/S", "SPEED", "MEMORY", "STALLED", NULL);
+    table_cells(&table, "KERNEL", "TIME", "", "", "ROWS/S", "SPEED", "PEAK RAM", "STALLED", NULL);
     for (size_t i = 0; i < run.count; i++)
         kernel_rows(&table, run.results[i], longest);
     table_print(terminal, &table);

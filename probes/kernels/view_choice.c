@@ -21,9 +21,10 @@ char *kernel_choice(const struct result *result)
         if (strcmp(fields_text(params, "route", ""), routes[i].route) != 0)
             continue;
         uint64_t partitions = fields_count(params, "partitions", 0);
-        char *text = alloc_printf(
-            "From a sample, %s expected about %s groups and used %s", kernel_name(result),
-            format_count(fields_real(params, "sampled_groups", 0)).s, routes[i].words);
+        char *text =
+            alloc_printf("From a sample of the rows, %s expected about %s groups and used %s",
+                         kernel_name(result),
+                         format_count(fields_real(params, "sampled_groups", 0)).s, routes[i].words);
         if (partitions > 0)
             alloc_append(&text, " ", "(%s of them)", format_grouped(partitions).s);
         alloc_append(&text, "", "%s. It packed each row's keys into %s bytes.",

@@ -21,8 +21,8 @@ static const struct argp_option options[] = {
     {"dir", KEY_DIR, "DIR", 0,
      "Measure storage on a scratch file in this folder (default: the current folder)"},
     {"for", KEY_FOR, "TIME", 0,
-     "Instead, keep the CPUs and storage under load for this long, such as 1h, and report when "
-     "their speed stepped down"},
+     "In place of the survey, keep the CPUs and storage under load for this long, such as 1h, and "
+     "report when their speed stepped down"},
     {"full", KEY_FULL, NULL, 0, "Measure more, and take about five times as long"},
     {"only", KEY_ONLY, "STEPS", 0, "Run only these steps:"},
     {"skip", KEY_SKIP, "STEPS", 0, "Run all but these steps"},

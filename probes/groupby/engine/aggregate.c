@@ -11,7 +11,7 @@
 /* Each row of one group waits for the store of the row before. So the rows of a frequent group take
  * turns among spare slots, which are added to it afterwards. */
 struct spread {
-    _Alignas(CACHE_LINE_BYTES) uint64_t spares[SPARE_SLOTS * (MOST_SLOT_WORDS + MOST_LANES)];
+    _Alignas(LINE_BYTES) uint64_t spares[SPARE_SLOTS * (MOST_SLOT_WORDS + MOST_LANES)];
     uint64_t *places[QUERY_BLOCK_ROWS];
     uint64_t *frequent; /* NULL if no group has most of the block's rows */
     size_t spare_words;

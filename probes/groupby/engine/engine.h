@@ -11,8 +11,6 @@
 #include "probes/groupby/engine/whole_rows.h"
 #include "probes/groupby/kernel.h"
 
-#define CACHE_LINE_BYTES 64
-
 /* Nothing here can make an answer wrong: a text that outgrows its words becomes a reference, a key
  * outside the array goes to the table, and a table grows. */
 struct strategy {
@@ -66,7 +64,7 @@ static inline uint64_t *scan_array_slot(const struct scan *scan, uint64_t index)
 
 static inline unsigned padded_words(unsigned words, bool pads)
 {
-    bool fits_a_line = words * sizeof(uint64_t) <= CACHE_LINE_BYTES;
+    bool fits_a_line = words * sizeof(uint64_t) <= LINE_BYTES;
     return pads && fits_a_line ? (unsigned)two_to_the(bits_for(words)) : words;
 }
 

@@ -80,7 +80,7 @@ static void collect_array(const struct worker *w, uint64_t first, uint64_t end)
 /* A slab is too short for the hardware to prefetch much of it. */
 static void prefetch_span(struct span span)
 {
-    for (size_t at = 0; at < span.bytes; at += CACHE_LINE_BYTES)
+    for (size_t at = 0; at < span.bytes; at += LINE_BYTES)
         prefetch_stream((const char *)span.start + at);
 }
 
