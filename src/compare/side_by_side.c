@@ -41,13 +41,18 @@ static char *generalised(const char *text, const char *before, const char *value
                         at + strlen(wanted.s));
 }
 
+static double usable_cores(const struct side_reading *reading)
+{
+    const json_t *cpu = json_object_get(reading->run->document->machine, "cpu");
+    return fmin(fields_real(cpu, "cores", NAN), fields_real(cpu, "allowed_cpus", NAN));
+}
+
 /* The reading's thread count if that takes every core; else empty. */
 static struct label threads_if_all(const struct side_reading *reading)
 {
-    const json_t *cpu = json_object_get(reading->run->document->machine, "cpu");
     double threads = fields_real(reading->result->params, "threads", 1);
-    double cores = fmin(fields_real(cpu, "cores", NAN), fields_real(cpu, "allowed_cpus", NAN));
-    return threads < 2 || threads < cores ? (struct label){""} : label_printf("%.0f", threads);
+    bool on_all = threads >= 2 && !(threads < usable_cores(reading));
+    return on_all ? label_printf("%.0f", threads) : (struct label){""};
 }
 
 char *side_reading_work(const struct side_reading *reading)
@@ -58,6 +63,8 @@ char *side_reading_work(const struct side_reading *reading)
     char *on_all =
         generalised(result->name, "threads=", is_rate ? threads_if_all(reading).s : "", "all");
     char *work = generalised(on_all, "isa=", fields_text(result->params, "isa", ""), "widest");
+    if (fields_have(result->params, "cores", "one") && usable_cores(reading) == 1)
+        alloc_append(&work, "/", "cores=all");
     free(on_all);
     return work;
 }

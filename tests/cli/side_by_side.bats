@@ -114,13 +114,16 @@ standings() {
     says "$(squeezed compare -v two.json eight.json)" 'threads=2 on A; threads=8 on B'
 }
 
-@test "a figure for all cores is not labelled 1 core because a machine has only one" {
+@test "the only core of a machine stands beside all the cores of another" {
+    on_one='(.results[1].name, .summary[1].result) = "cpu/flops" | .results[1].params.cores = "one"'
     on_all='(.results[1].name, .summary[1].result) = "cpu/flops/cores=all"'
-    survey one 1 100 20 "$on_all" >one.json
+    survey one 1 100 20 "$on_one" >one.json
     survey big 8 100 160 "$on_all" >eight.json
-    survey last 1 100 20 "$on_all" >last.json
+    survey last 1 100 20 "$on_one" >last.json
     mb_json compare one.json eight.json last.json
     holds '.figures[1] | .label == "Reading, all cores" and .machines[1].performance.standing == "better"'
+    jq '.machine.cpu.cores = 2' one.json >half.json
+    [[ $(mb compare half.json eight.json) != *'8.00×'* ]]
 }
 
 @test "a survey that is named twice counts once" {
