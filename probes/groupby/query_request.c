@@ -74,10 +74,14 @@ static int add_aggregate(struct query_request *request, char *item, struct error
     char *column = text_trim(open + 1);
     for (char *letter = item; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    int function;
-    if (parse_choice(text_trim(item), aggregate_function_names, &function, err) < 0)
+    const char *name = text_trim(item);
+    int function = FUNCTION_AVG;
+    if (strcmp(name, "mean") != 0 &&
+        parse_choice(name, aggregate_function_names, &function, err) < 0)
         return -1;
-    bool of_rows = !*column || strcmp(column, "*") == 0;
+    /* In SQL, count(1) counts every row, and not the values of the first column. */
+    bool of_rows = !*column || strcmp(column, "*") == 0 ||
+                   (function == FUNCTION_COUNT && strcmp(column, "1") == 0);
     if (of_rows && function != FUNCTION_COUNT)
         return error_set(err, ERR_INPUT, "%s needs a column, as in %s(price)", item, item);
     request->aggregates[request->aggregate_count++] = (struct aggregate_request){

@@ -20,7 +20,7 @@ struct builder {
     const char *parquet_type; /* as DuckDB names it; NULL in a text file */
     struct buffer values, offsets, nulls;
     struct decimal_style style;
-    bool has_nulls;
+    bool has_nulls, has_exponent;
     bool has_sure_point; /* one that cannot mark thousands */
 };
 
@@ -108,6 +108,8 @@ static int read_number(struct builder *builder, struct field field, struct exact
                 builder->style.mark = '.';
                 builder->has_sure_point = builder->has_sure_point || !value_might_group(field);
             }
+            builder->has_exponent |= !is_exact && (memchr(field.text, 'e', field.length) ||
+                                                   memchr(field.text, 'E', field.length));
             return is_exact;
         }
     }
@@ -267,9 +269,11 @@ static void *move_to_set(struct buffer *buffer, struct column_set *set, enum pag
 
 static void note_numbers(const struct builder *builder, struct column_set *set)
 {
-    if (builder->column->type == COLUMN_DOUBLE && !is_floating(builder) && !builder->style.mark)
+    bool is_meant_exact = builder->parquet_type ? !is_floating(builder)
+                                                : !builder->style.mark && !builder->has_exponent;
+    if (builder->column->type == COLUMN_DOUBLE && is_meant_exact)
         alloc_append(&set->note, "; ",
-                     "column %s does not fit 64-bit integers and was read as doubles, so its "
+                     "column %s does not fit 64 bits exactly and was read as doubles, so its "
                      "aggregates are rounded",
                      name_of(builder).s);
     if (builder->style.mark == '.' && !builder->has_sure_point && !builder->parquet_type)

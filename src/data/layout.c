@@ -26,6 +26,8 @@ struct reading {
     struct dialect dialect;
     struct row_shape rows[SAMPLE_ROWS];
     size_t count;
+    uint64_t blank_lines_first,
+        empty_rows_first; /* above the first row; the latter have delimiters */
     bool first_value_recurs, failed;
     size_t start;   /* the first row of a table of several columns, or NO_ROW */
     size_t fitting; /* the rows of that table */
@@ -84,6 +86,8 @@ static void take_sample(struct reading *reading, struct records *rows, struct wa
             break;
         if (records_blank(rows, false) && !(rows->quoted && rows->count == 1)) {
             follows_blank = true;
+            reading->blank_lines_first += reading->count == 0 && rows->count == 1;
+            reading->empty_rows_first += reading->count == 0 && rows->count > 1;
             continue;
         }
         struct row_shape *shape = &reading->rows[reading->count++];
@@ -244,6 +248,9 @@ static void describe(const struct reading *reading, const struct table_options *
         layout->has_header = true;
     else
         guess_header(reading, start, wanted.name != NULL, layout);
+    if (!layout->has_header)
+        layout->blanks_above =
+            reading->rows[start].count > 1 ? reading->empty_rows_first : reading->blank_lines_first;
 
     /* The first row may hold units and the last totals, so those between are the measure. */
     size_t second = start + layout->has_header + 1;
@@ -313,6 +320,14 @@ static void read_as(char delimiter, struct input *text, struct text_place place,
         read_in(dialect, text, place, wanted, reading, err);
 }
 
+const struct wanted_column *layout_deciding_column(struct wanted_columns wanted)
+{
+    for (size_t i = 0; i < wanted.count; i++)
+        if (wanted.items[i].name && wanted.items[i].number == 0)
+            return &wanted.items[i];
+    return &wanted.items[0];
+}
+
 int layout_find(struct input *text, const char *path, const struct table_options *options,
                 struct wanted_columns wanted, struct layout *layout, struct error *err)
 {
@@ -351,6 +366,6 @@ int layout_find(struct input *text, const char *path, const struct table_options
     layout->is_empty = best.count == 0;
     if (layout->is_empty)
         return best.failed ? -1 : 0;
-    describe(&best, options, wanted.items[0], layout);
+    describe(&best, options, *layout_deciding_column(wanted), layout);
     return 0;
 }

@@ -23,10 +23,13 @@ struct layout {
 
     /* What the user should hear of. */
     bool skips_title, header_is_guess;
-    char rival_delimiter; /* one that suits the rows as well, or 0 */
-    uint64_t names_line;  /* a line that has the wanted names and was not taken as header, or 0 */
+    char rival_delimiter;  /* one that suits the rows as well, or 0 */
+    uint64_t names_line;   /* a line that has the wanted names and was not taken as header, or 0 */
+    uint64_t blanks_above; /* blank rows at the start of a table without a header */
 };
 
+/* The column that says whether a header is needed: one that has only a name, or else the first. */
+const struct wanted_column *layout_deciding_column(struct wanted_columns wanted);
 /* `path` serves only for its extension. */
 int layout_find(struct input *text, const char *path, const struct table_options *options,
                 struct wanted_columns wanted, struct layout *layout, struct error *err);
@@ -43,6 +46,7 @@ int header_find(const struct records *row, bool is_header, struct wanted_column 
 /* The lines that may not be what they seem, each the first of its kind or 0. All zeros is none. */
 struct table_notes {
     uint64_t rows, blanks_skipped, headers_skipped;
+    bool blanks_might_be_nulls;
     uint64_t swallowing_line; /* its quotes hold what look like whole rows */
     uint64_t units_line, total_line;
     uint64_t odd_last_line; /* the latest row, if it lacks what the others have */

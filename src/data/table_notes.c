@@ -137,8 +137,11 @@ char *table_notes_text(const struct table_notes *found, const struct layout *lay
                 ? label_printf(" (%s values have such)", format_grouped(found->padded_count).s).s
                 : "");
     if (found->blanks_skipped)
-        add_note(&notes, "%s blank row%s left out", format_grouped(found->blanks_skipped).s,
-                 found->blanks_skipped == 1 ? " was" : "s were");
+        add_note(&notes, "%s blank row%s left out%s", format_grouped(found->blanks_skipped).s,
+                 found->blanks_skipped == 1 ? " was" : "s were",
+                 found->blanks_might_be_nulls
+                     ? " (to count rows of NULLs, add a column that is never empty, or use Parquet)"
+                     : "");
     if (found->headers_skipped)
         add_note(&notes, "%s repeat%s of the header left out",
                  format_grouped(found->headers_skipped).s, found->headers_skipped == 1 ? "" : "s");

@@ -35,7 +35,7 @@ struct wanted_columns {
     const struct wanted_column *items;
     size_t count;
     size_t not_keys; /* so many at the end get no warning about spaces around their values */
-    bool with_types; /* asks a Parquet file for them, which takes another run of duckdb */
+    bool with_types; /* and NULLs; a Parquet file's types take another run of duckdb */
 };
 
 #endif

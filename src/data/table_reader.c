@@ -25,7 +25,7 @@ struct table_reader {
     size_t header_count, least_fields, most_fields;
     bool holds_first_row;
 
-    /* Blank rows that might have been empty values count only once a row follows them. */
+    /* Blank rows that might have been empty values, and that no row has followed yet. */
     uint64_t row_count, blanks_pending;
     struct table_notes notes;
 };
@@ -60,7 +60,7 @@ static int open_text(struct table_reader *reader, const struct table_options *op
                      struct error *err)
 {
     struct layout *layout = &reader->layout;
-    const struct wanted_column *first = &reader->wanted.items[0];
+    const struct wanted_column *first = layout_deciding_column(reader->wanted);
     bool needs_header = first->name && first->number == 0;
     if (needs_header && options->header == HEADER_ABSENT)
         return error_set(err, ERR_INPUT, "with --no-header a column has no name; give its number");
@@ -301,7 +301,12 @@ int table_reader_blame(const struct table_reader *reader, struct error *err)
 
 char *table_reader_note(const struct table_reader *reader)
 {
-    char *notes = table_notes_text(&reader->notes, &reader->layout, &reader->rows);
+    struct table_notes found = reader->notes;
+    /* A database writes a row of NULLs as a blank row, at either end of a table too. */
+    found.blanks_might_be_nulls = reader->wanted.with_types;
+    if (found.blanks_might_be_nulls)
+        found.blanks_skipped += reader->layout.blanks_above + reader->blanks_pending;
+    char *notes = table_notes_text(&found, &reader->layout, &reader->rows);
     char *note = notes ? alloc_printf("%s: %s", input_name(reader->path), notes) : NULL;
     free(notes);
     return note;

@@ -136,6 +136,12 @@ beyond avg(small)
 EOF
 }
 
+@test "Parquet keeps a row of NULLs, and a decimal past 64 bits is not rounded in silence" {
+    sql "COPY (FROM (VALUES (1, 12345678901234567890.12), (NULL, NULL)) v(k, d)) TO 't.parquet'"
+    mb_json groupby --tuned --repeat 1 --input t.parquet --by k --agg 'sum(d)'
+    holds '.results[0] | .check.groups == 2 and any(.warnings[]; .message | test("read as doubles"))'
+}
+
 @test "tables of no row and of one give DuckDB's answers" {
     for rows in 0 1; do
         random_table 8 "$rows" 5

@@ -89,6 +89,27 @@ guesses() {
     answer_is 'k,count(*)|b,2|,2|a,1|c,1' --by k
 }
 
+@test "a blank row that might be a row of NULLs is never left out in silence" {
+    for table in 'k,n\n,\na,1\n' 'k,n\na,1\n,\n' 'k,n\na,1\n"",""' 'k\na\n\n'; do
+        saved "$table"
+        answer_is 'k,count(*)|a,1' --by k
+        says "$(guesses)" '1 blank row was left out (to count rows of NULLs'
+    done
+    for table in ',\na,1\n,\n' '\na\n\n'; do
+        saved "$table"
+        answer_is '1,count(*)|a,1' --by 1 --no-header
+        says "$(guesses)" '2 blank rows were left out'
+    done
+    saved ',\nk,n\n\na,1\n\n'
+    answer_is 'k,count(*)|a,1' --by k
+    [[ -z $(guesses) ]]
+}
+
+@test "count(1) counts every row, as in SQL, and mean is avg" {
+    saved 'k,n\n,1\n,2\n'
+    answer_is 'k,count(*),count(k),avg(n)|,2,0,1.5' --by k --agg 'count(1),count("1"),mean(n)'
+}
+
 @test "sums of integers never wrap, and decimals are exact" {
     saved 'k,n,d\n1,9223372036854775807,0.1\n1,9223372036854775807,2\n1,2,0.20\n2,-9223372036854775808,-.005\n'
     answer_is 'k,sum(n),sum(d)|1,18446744073709551616,2.300|2,-9223372036854775808,-0.005' --by k --agg 'sum(n),sum(d)'
@@ -106,7 +127,10 @@ guesses() {
     answer_is 'k,min(e),max(big),min(fine)|a,1e-07,1.8446744073709552e+19,0.30000000000000004' \
         --by k --agg 'min(e),max(big),min(fine)'
     holds '.results[0].params.types == "text,double,double,double"'
-    says "$(guesses)" 'column "big" does not fit 64-bit integers'
+    says "$(guesses)" 'column "big" does not fit 64 bits exactly'
+    saved 'k,n\na,1e5\na,3\n'
+    answer_is 'k,sum(n)|a,100003.0' --by k --agg 'sum(n)'
+    [[ -z $(guesses) ]]
 }
 
 @test "keys are numbers only if all are written as numbers" {
@@ -125,6 +149,9 @@ guesses() {
     says "$(guesses)" '"Oslo" and "oslo" look alike'
     saved 'a,1\na,2\n'
     answer_is '1,sum(2)|a,3' --by 1 --agg 'sum(2)'
+    saved '2024,n\n7,\n7,\n'
+    answer_is '2024,count(n)|7,0' --by 1 --agg 'count(n)'
+    refuses "with --no-header a column has no name" groupby --input in.csv --no-header --by 1 --agg 'sum(n)'
 }
 
 @test "a sum over text is refused with its line, and so is an unknown column or function" {
