@@ -117,7 +117,7 @@ struct input_size kernel_extent(const struct job *job);
 double kernel_scattered_share(const uint64_t *keys, uint64_t rows, uint64_t groups);
 
 int kernel_setup(struct worker *w, struct error *err);
-/* For total_time_s: before a pass, outside its clock; and at its end, inside. */
+/* For total_time_s. An answer is checked after its pass, so it is the next pass that frees it. */
 int kernel_free_answer(struct worker *w, struct error *err);
 int kernel_free_scratch(struct worker *w, struct error *err);
 int kernel_prepare(struct job *job, struct error *err);

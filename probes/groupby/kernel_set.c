@@ -171,6 +171,6 @@ int kernel_set_run(struct kernel_set *set, struct bench *bench, struct error *er
     if (status < 0 || set->settings.without_total_time)
         return status;
     return explain_total_times(bench, set->specs, set->count,
-                               (struct phase){"setup", kernel_free_answer, .setup = true},
+                               (struct phase){"free_answer", kernel_free_answer},
                                (struct phase){"free", kernel_free_scratch}, err);
 }

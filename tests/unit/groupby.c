@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "machine/cpu.h"
 #include "probes/groupby/kernel_set.h"
@@ -95,6 +96,39 @@ static void assert_kernels_match_a_sort(uint64_t rows, unsigned threads, uint64_
         bench_discard(&bench, &set.specs[0]);
         kernel_set_free(&set);
     }
+}
+
+static unsigned passes_without_pages;
+
+static int look_for_pages(struct worker *w, struct error *err)
+{
+    const struct workspace *workspace = ((const struct kernel_config *)w->job->config)->workspace;
+    unsigned char has_scratch = 1, has_answer = 1;
+    mincore(workspace->scratch.base, 1, &has_scratch);
+    mincore(workspace->output.base, 1, &has_answer);
+    passes_without_pages += !((has_scratch | has_answer) & 1);
+    return 0;
+}
+
+static void every_pass_of_the_total_time_starts_without_pages(void **state)
+{
+    for (uint64_t row = 0; row < 1000; row++)
+        keys[row] = row;
+    struct error err;
+    struct groupby_settings settings = {.kernels[GROUPBY_NAIVE] = true};
+    struct run_options options = {.threads = 1, .repeat = 3, .pages = PAGES_4K};
+    struct kernel_set set;
+    kernel_set_init(&set, &settings, &options, group_by_sorting(1000), keys);
+    struct probe probe = *set.specs[0].probe;
+    const struct phase phases[] = {
+        probe.phases[0], {"look", look_for_pages}, probe.phases[1], probe.phases[2], {0}};
+    probe.phases = phases;
+    set.specs[0].probe = &probe;
+    assert_ok(kernel_set_run(&set, &bench, &err), &err);
+    assert_true(result_ok(set.specs[0].result));
+    assert_int_equal(passes_without_pages, options.repeat);
+    bench_discard(&bench, &set.specs[0]);
+    kernel_set_free(&set);
 }
 
 static void no_rows_and_fewer_rows_than_threads(void **state)
@@ -314,6 +348,7 @@ static void a_doubling_block_needs_room_for_two_sizes_only(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_pass_of_the_total_time_starts_without_pages),
         cmocka_unit_test(no_rows_and_fewer_rows_than_threads),
         cmocka_unit_test(no_key_is_reserved),
         cmocka_unit_test(one_key_has_all_rows_or_half_of_them),
