@@ -27,9 +27,11 @@ char *kernel_choice(const struct result *result)
                          format_count(fields_real(params, "sampled_groups", 0)).s, routes[i].words);
         if (partitions > 0)
             alloc_append(&text, " ", "(%s of them)", format_grouped(partitions).s);
-        alloc_append(&text, "", "%s. It packed each row's keys into %s bytes.",
-                     fields_bool(params, "prefetches", false) ? ", with prefetching" : "",
-                     format_grouped(fields_count(params, "key_bytes", 0)).s);
+        alloc_append(&text, "", "%s.",
+                     fields_bool(params, "prefetches", false) ? ", with prefetching" : "");
+        if (strcmp(routes[i].route, "array") != 0)
+            alloc_append(&text, " ", "It packed each row's keys into %s bytes.",
+                         format_grouped(fields_count(params, "key_bytes", 0)).s);
         return text;
     }
     return NULL;

@@ -78,6 +78,13 @@ guesses() {
     holds '.results[0].explanation | length > 0'
 }
 
+@test "tuned says what it chose" {
+    run -0 mb groupby --tuned --query q4 --rows 20k "${QUICK[@]}"
+    [[ ${output//$'\n'/ } == *'used an array indexed by the key.'* && $output != *packed* ]]
+    run -0 mb groupby --tuned --query q2 --rows 20k --partitions 8 "${QUICK[@]}"
+    [[ ${output//$'\n'/ } == *"used partitions (8 of them). It packed each row's keys into 16 bytes."* ]]
+}
+
 @test "NULLs are as in SQL, and groups come in the order of their first aggregate" {
     saved 'k,n,note\nb,1,x\nb,,\n,4,x\nc,,x\na,1,\n,-1,x\n'
     answer_is 'k,sum(n),count(*),count(n),count(note),min(n),avg(n)|,3,2,2,2,-1,1.5|a,1,1,1,0,1,1.0|b,1,2,1,1,1,1.0|c,,1,0,1,,' \
