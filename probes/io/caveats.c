@@ -71,14 +71,23 @@ static double bytes_at_device(const struct evidence *e, enum io_operation operat
     return fmin(usage->disks_known ? disk : NAN, own_tells ? own_bytes(e, operation) : NAN);
 }
 
+static const char *option(const struct evidence *e, const char *name)
+{
+    return workload_option(e->workload, name);
+}
+
+static struct label how_to_bypass_cache(const struct evidence *e, enum io_operation operation)
+{
+    if (operation == OP_READ)
+        return label_printf("; add %s", option(e, "--direct"));
+    return label_printf("; add %s or %s", option(e, "--direct"), option(e, "--sync"));
+}
+
 static void check_page_cache(const struct evidence *e, enum io_operation operation)
 {
     double asked = (double)e->total->bytes[operation], reached = bytes_at_device(e, operation);
     if (asked == 0 || reached >= LEAST_SHARE_FROM_DEVICE * asked)
         return;
-    const char *fix = e->settings->direct    ? ""
-                      : operation == OP_READ ? "; add --direct"
-                                             : "; add --direct or --sync";
     if (!e->usage->disks_known && !(reached > 0))
         result_warn(e->result, "page_cache",
                     "no block device is seen under the target, so these may be the figures of "
@@ -88,7 +97,8 @@ static void check_page_cache(const struct evidence *e, enum io_operation operati
                     "the device %s %s of the %s asked for, so these are largely the figures "
                     "of memory%s",
                     operation == OP_READ ? "read" : "wrote", format_size(reached).s,
-                    format_size(asked).s, fix);
+                    format_size(asked).s,
+                    e->settings->direct ? "" : how_to_bypass_cache(e, operation).s);
 }
 
 static bool disks_lie_among(const struct io_session *some, const struct io_session *all)
@@ -126,43 +136,50 @@ static void check_cached_writes_in_company(const struct evidence *e)
     if ((double)reached < LEAST_SHARE_FROM_DEVICE * (double)asked)
         result_warn(e->result, "page_cache",
                     "the device wrote %s of the %s that buffered jobs asked for, so these are "
-                    "largely the figures of memory; add --direct or --sync",
-                    format_size((double)reached).s, format_size((double)asked).s);
+                    "largely the figures of memory%s",
+                    format_size((double)reached).s, format_size((double)asked).s,
+                    how_to_bypass_cache(e, OP_WRITE).s);
 }
 
 static void check_unwritten(const struct evidence *e)
 {
     const struct io_session *session = e->workload->session;
-    const char *fix = "--prefill --overwrite writes the range first, destroying what is there";
+    const char *fill = option(e, "--prefill --overwrite");
+    const char *effect = "writes the range first, destroying what is there";
     for (const struct io_target *t = session->targets; t < session->targets + session->target_count;
          t++) {
         double share = (double)t->unwritten_bytes / (double)(t->end - t->start);
         if (share > MOST_UNWRITTEN_SHARE)
             result_warn(e->result, "unwritten",
-                        "%.0f%% of the range of %s was never written, so %s; %s", 100 * share,
+                        "%.0f%% of the range of %s was never written, so %s; %s %s", 100 * share,
                         t->path,
                         e->workload->reads ? "the file system answers reads there without the disk"
                                            : "writes there also pay for allocating blocks",
-                        fix);
+                        fill, effect);
     }
     double zero_share = (double)e->total->zero_blocks / (double)e->total->zero_checks;
     if (zero_share > MOST_ZERO_SHARE)
         result_warn(e->result, "unwritten",
                     "%.0f%% of the blocks checked held only zeros, and a volume answers for blocks "
-                    "that were never written at another speed; %s",
-                    100 * zero_share, fix);
+                    "that were never written at another speed; %s %s",
+                    100 * zero_share, fill, effect);
 }
 
-static const char *why_shallow(const struct io_settings *settings)
+static const char *why_shallow(const struct evidence *e, const char **fix)
 {
+    const struct io_settings *settings = e->settings;
+    *fix = "";
     if (settings->think_spins || settings->think_sleep_us)
         return "think time holds the next ones back";
+    *fix = option(e, !settings->direct             ? "--direct"
+                     : settings->pattern == IO_SEQ ? "--rand"
+                                                   : "--threads");
     if (!settings->direct)
-        return "add --direct";
+        return "add ";
     if (settings->pattern == IO_SEQ)
-        return "the kernel merges sequential requests into larger ones; try --rand";
+        return "the kernel merges sequential requests into larger ones; try ";
     return "the kernel holds the rest back, or the device completes them faster than they are "
-           "issued; try more --threads";
+           "issued; try more ";
 }
 
 static void check_depth(const struct evidence *e)
@@ -180,15 +197,16 @@ static void check_depth(const struct evidence *e)
         (settings->engine == IO_ENGINE_LIBAIO && !settings->direct) ||
         (!e->usage->disks_known && !(bytes_at_device(e, OP_READ) > 0) && !e->workload->writes &&
          (double)e->total->emptying_exchanges > MOST_EMPTYING_SHARE * (double)e->total->exchanges);
+    const char *fix, *why = why_shallow(e, &fix);
     if (serial)
         result_warn(e->result, "depth_not_reached",
                     "a depth of %u was asked for, but the kernel finished each I/O as it was "
-                    "submitted; that takes --direct on a real device",
-                    settings->depth);
+                    "submitted; that takes %s on a real device",
+                    settings->depth, option(e, "--direct"));
     else if (reached < LEAST_SHARE_OF_DEPTH * asked)
         result_warn(e->result, "depth_not_reached",
-                    "%.0f I/Os in flight were asked for, but the device saw %.1f on average; %s",
-                    asked, reached, why_shallow(settings));
+                    "%.0f I/Os in flight were asked for, but the device saw %.1f on average; %s%s",
+                    asked, reached, why, fix);
 }
 
 static bool fell_behind_rate(const struct evidence *e)
@@ -235,8 +253,8 @@ static void check_restarts(const struct evidence *e)
         (lost_ns > 0 && settings_paced(e->settings)))
         result_warn(e->result, "file_restarted",
                     "emptying the file whenever it was full took %s, which counts in the run's "
-                    "time; raise --size",
-                    format_ns(lost_ns).s);
+                    "time; raise %s",
+                    format_ns(lost_ns).s, option(e, "--size"));
 }
 
 /* False if all the other jobs ran, or warmed up, for nearly all of this one's time. */
@@ -265,8 +283,8 @@ static void check_cpu(const struct evidence *e)
     if (!spins && e->seconds >= LEAST_TELLING_S && e->total->load.busy_share > MOST_BUSY_SHARE)
         result_warn(e->result, "cpu_bound",
                     "a thread needed its CPU %.0f%% of the time, so the target may be able to do "
-                    "more; add --threads",
-                    100 * e->total->load.busy_share);
+                    "more; add %s",
+                    100 * e->total->load.busy_share, option(e, "--threads"));
     if (e->seconds >= LEAST_TELLING_S && e->total->load.queued_share > MOST_QUEUED_SHARE)
         result_warn(e->result, "preempted",
                     "a thread waited for its CPU %.0f%% of the time, which counts as latency; stop "
@@ -309,13 +327,13 @@ static void check_steady(const struct evidence *e)
         shift = find_shift(slices->samples, slices->sample_count);
     if (shift.at)
         result_warn(e->result, "not_steady",
-                    "the rate %s from %s IOPS to %s IOPS and stayed there%s",
+                    "the rate %s from %s IOPS to %s IOPS and stayed there, as when %s; use %s to "
+                    "measure what lasts",
                     shift.after < shift.before ? "fell" : "rose", format_count(shift.before).s,
                     format_count(shift.after).s,
-                    shift.after < shift.before
-                        ? ", as when burst credits or a write cache run out; use --warmup to "
-                          "measure what lasts"
-                        : ", as when a cache fills or a volume wakes; use --warmup");
+                    shift.after < shift.before ? "burst credits or a write cache run out"
+                                               : "a cache fills or a volume wakes",
+                    option(e, "--warmup"));
 }
 
 static bool writes_to_files(const struct workload *workload)

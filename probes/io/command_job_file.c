@@ -86,8 +86,9 @@ static int measure_jobs(struct io_plan *plan, struct fio_file *file)
         file->jobs[i].settings.consent = plan->settings.consent;
     if (options->run.seed == DEFAULT_SEED && file->seed)
         options->run.seed = file->seed;
-    struct request request = {
-        plan, {file->jobs, file->job_count, plan->job_path, options->output.path, plan->alone}};
+    struct request request = {plan,
+                              {file->jobs, file->job_count, file->sources, file->source_count,
+                               options->output.path, plan->alone}};
     /* The plan says more than the place of one thread, which is what a dry run would show. */
     if (options->dry_run && options->output.format == FORMAT_TEXT && !options->output.quiet &&
         !options->output.path) {

@@ -153,6 +153,22 @@ static void set_range(const struct fio_section *section, struct io_job *job)
     }
 }
 
+/* Without PART, /dev/sda${PART} is the whole disk, and --overwrite was not given for that. */
+static void check_variables(const struct fio_section *section)
+{
+    static const char *const names[] = {"directory", "filename", "filename_format"};
+    const struct fio_options *options = section->options;
+    bool names_file = options->filename || options->filename_format;
+    for (size_t i = 0; options->writes && names_file && i < COUNT_OF(names); i++) {
+        const struct fio_line *line = fio_line_of(section, names[i]);
+        if (line->has_unset_variable && *line->value)
+            fio_refuse(section->file, line,
+                       "%s lacks a variable, so the job might write to the wrong file; set the "
+                       "variable, if need be to nothing",
+                       names[i]);
+    }
+}
+
 void fio_translate_files(const struct fio_section *section, struct io_job *job,
                          struct fio_naming *naming)
 {
@@ -163,6 +179,7 @@ void fio_translate_files(const struct fio_section *section, struct io_job *job,
     /* fio takes a section's name for its file, if that is a device. */
     if (!naming->filename && options->nrfiles == 1 && names_device(section->heading->name))
         naming->filename = section->heading->name;
+    check_variables(section);
     struct paths directories = split_paths(file, options->directory);
     if (naming->filename) {
         list_named_files(section, directories, naming->filename, &job->settings);

@@ -1,6 +1,7 @@
 /* What a job of a job file does to its files, how fast, and for how long. Options that fio would
  * pass over, such as a global fsync in a job that only reads, are passed over here too. */
 #include <math.h>
+#include <string.h>
 
 #include "base/arithmetic.h"
 #include "probes/io/fio_job.h"
@@ -139,7 +140,7 @@ static void set_engine(const struct fio_section *section, struct io_settings *se
 {
     const struct fio_options *options = section->options;
     settings->engine = options->engine;
-    settings->direct = options->direct;
+    settings->direct = options->direct && options->engine != IO_ENGINE_NULL;
     settings->drop_cache = options->invalidate && options->engine != IO_ENGINE_NULL;
     settings->depth = options->engine == IO_ENGINE_SYNC ? 1 : (unsigned)options->iodepth;
     if (options->iodepth > settings->depth && options->engine_merges)
@@ -174,10 +175,31 @@ static void set_durability(const struct fio_section *section, struct io_settings
                "mb takes only one of sync, fsync and fdatasync in a job");
 }
 
-/* A file that fio neither fills nor allocates first grows as it is written. */
-static void set_layout(const struct fio_section *section, struct io_settings *settings)
+/* `cause` is the option that makes the job's file grow. */
+static void check_growth(const struct fio_section *section, const struct io_job *job,
+                         const char *cause)
 {
     const struct fio_options *options = section->options;
+    const struct io_settings *settings = &job->settings;
+    bool has_offset = settings->start_bytes || job->start_share > 0 || job->start_step_bytes ||
+                      job->start_step_share > 0;
+    const char *obstacle = settings->target_count > 1          ? "several files in one job"
+                           : has_offset                        ? "an offset"
+                           : settings->skip_bytes              ? "gaps between writes"
+                           : settings->verify                  ? "verify"
+                           : options->engine == IO_ENGINE_NULL ? "ioengine=null"
+                                                               : NULL;
+    if (obstacle)
+        refuse(section, cause,
+               "%s makes the file grow as it is written, which mb cannot combine with %s; drop one",
+               strcmp(cause, "fallocate") ? cause : "fallocate=none", obstacle);
+}
+
+/* A file that fio neither fills nor allocates first grows as it is written. */
+static void set_layout(const struct fio_section *section, struct io_job *job)
+{
+    const struct fio_options *options = section->options;
+    struct io_settings *settings = &job->settings;
     bool only_writes = !issues(settings, OP_READ), is_log = only_writes && !options->is_random;
     bool is_new = !options->filename && !options->filename_format && !options->overwrite &&
                   options->engine != IO_ENGINE_NULL;
@@ -187,7 +209,12 @@ static void set_layout(const struct fio_section *section, struct io_settings *se
         refuse(section, "file_append", "file_append needs rw=write");
     else if (options->create_on_open && !settings->append)
         refuse(section, "create_on_open", "create_on_open needs rw=write, and no filename");
-    else if (only_writes && is_new && !settings->append)
+    else if (settings->append)
+        check_growth(section, job,
+                     options->file_append      ? "file_append"
+                     : options->create_on_open ? "create_on_open"
+                                               : "fallocate");
+    else if (only_writes && is_new)
         fio_note(section->file, section->heading,
                  "mb fills this job's new files first, as with overwrite=1, so its writes allocate "
                  "no blocks%s",
@@ -208,6 +235,8 @@ static void set_checks(const struct fio_section *section, struct io_settings *se
         refuse(
             section, "verify",
             "verify: mb cannot check fio's checksums, so it verifies only a job that just writes");
+    else if (settings->verify && options->engine == IO_ENGINE_NULL)
+        refuse(section, "verify", "verify: ioengine=null writes nothing that could be checked");
     else if (settings->verify)
         note(section, "verify",
              "verify: mb uses its own checksums, and does not time reading back");
@@ -295,8 +324,8 @@ void fio_translate_load(const struct fio_section *section, struct io_job *job)
     set_pattern(section, settings);
     set_engine(section, settings);
     set_durability(section, settings);
-    set_layout(section, settings);
     set_checks(section, settings);
+    set_layout(section, job);
     set_pace(section, settings);
     set_length(section, job);
 }

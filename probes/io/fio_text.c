@@ -57,7 +57,7 @@ void fio_note(struct fio_file *file, const struct fio_line *line, const char *fo
 }
 
 /* The caller frees the result, which may be longer than a line may be, but not by much. */
-static char *fill_in_variables(struct fio_file *file, const struct fio_line *line, const char *rest)
+static char *fill_in_variables(struct fio_file *file, struct fio_line *line, const char *rest)
 {
     char *filled = alloc_string("");
     for (const char *start; (start = strstr(rest, "${")) && strlen(filled) <= MOST_LINE_BYTES;) {
@@ -68,6 +68,7 @@ static char *fill_in_variables(struct fio_file *file, const struct fio_line *lin
         }
         char *name = alloc_printf("%.*s", (int)(end - start - 2), start + 2);
         const char *value = getenv(name);
+        line->has_unset_variable |= !value;
         if (!value)
             fio_note(file, line, "the variable %s is not set, so it stands for nothing", name);
         alloc_append(&filled, "", "%.*s%s", (int)(start - rest), rest, value ? value : "");

@@ -11,6 +11,7 @@ struct fio_line {
     const char *value; /* with variables filled in; NULL for an option that has no "=" */
     const char *source;
     unsigned number;
+    bool has_unset_variable;
 };
 
 struct fio_lines {

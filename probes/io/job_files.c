@@ -217,8 +217,14 @@ static int guard_file(const struct job_files *files, const struct io_job *job,
         return -1;
     if (!job_writes(job))
         return 0;
-    if (files->jobs->path && file_is_same(files->jobs->path, target->path))
-        return error_set(err, ERR_INPUT, "it would write over the job file, %s", target->path);
+    if (job->settings.append)
+        return error_set(err, ERR_INPUT,
+                         "mb appends only to a scratch file, and %s exists already; give a name "
+                         "that does not exist, or only a directory",
+                         target->path);
+    for (size_t i = 0; i < files->jobs->source_count; i++)
+        if (file_is_same(files->jobs->sources[i], target->path))
+            return error_set(err, ERR_INPUT, "it would write over the job file %s", target->path);
     for (const struct job_file *other = files->items; other < files->items + files->count; other++)
         if (other != file && exists_already(other) &&
             storage_overlaps(&target->status, &other->target.status))
@@ -318,10 +324,6 @@ int job_files_inspect(struct job_files *files, const struct io_jobs *jobs, struc
         open_session, guard_job, set_given_ranges, set_other_ranges, check_verify};
     *files =
         (struct job_files){jobs, .sessions = alloc_zeroed(jobs->count, sizeof *files->sessions)};
-    if (jobs->path && jobs->result_path && file_is_same(jobs->path, jobs->result_path))
-        return error_set(err, ERR_INPUT,
-                         "--output %s would replace the job file; choose another name",
-                         jobs->result_path);
     for (size_t step = 0; step < COUNT_OF(steps); step++)
         for (size_t i = 0; i < jobs->count; i++)
             if (steps[step](files, i, err) < 0)

@@ -42,7 +42,8 @@ struct io_job {
 struct io_jobs {
     const struct io_job *items;
     size_t count;
-    const char *path;        /* of the job file, which no job may write to; may be NULL */
+    const char *const *sources; /* the job file and its includes, which no job may write to */
+    size_t source_count;
     const char *result_path; /* only checked: saving the result must not cost a target */
     bool alone;              /* also runs each job without the others of its stage */
 };

@@ -45,7 +45,9 @@ static uint64_t direct_alignment(const struct io_target *target)
 
 static int refuse_direct(const struct io_target *target, struct error *err)
 {
-    return error_set(err, ERR_INPUT, "%s does not support direct I/O; drop --direct", target->path);
+    return error_set(err, ERR_INPUT,
+                     "%s does not support direct I/O; drop --direct, or direct=1 from a job file",
+                     target->path);
 }
 
 int target_check_direct(const struct io_target *target, struct error *err)

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arithmetic.h"
 #include "base/random.h"
@@ -12,44 +13,65 @@
 #define SEEKDIST_STRIDE_BLOCKS 16384
 #define SEEKINCR_STEPS 1024
 
-static int check_alignment(const struct io_target *target, const char *what, uint64_t bytes,
-                           struct error *err)
+const char *workload_option(const struct workload *workload, const char *option)
+{
+    static const char *const in_job_file[][2] = {
+        {"--blocksize", "bs"},
+        {"--direct", "direct=1"},
+        {"--poll", "hipri"},
+        {"--rand", "a random rw"},
+        {"--size", "size"},
+        {"--sync", "fdatasync=1"},
+        {"--threads", "numjobs"},
+        {"--warmup", "ramp_time"},
+        {"--prefill --overwrite", "a job with rw=write before a stonewall"}};
+    for (size_t i = 0; workload->job && i < COUNT_OF(in_job_file); i++)
+        if (strcmp(option, in_job_file[i][0]) == 0)
+            return in_job_file[i][1];
+    return option;
+}
+
+static int check_alignment(const struct workload *workload, const struct io_target *target,
+                           const char *what, uint64_t bytes, struct error *err)
 {
     if (bytes % target->direct_alignment == 0)
         return 0;
     return error_set(err, ERR_INPUT,
                      "direct I/O on %s goes in sectors of %" PRIu64 " bytes, but %s is %" PRIu64
-                     "; use a multiple of %" PRIu64 ", or drop --direct",
-                     target->path, target->direct_alignment, what, bytes, target->direct_alignment);
+                     "; use a multiple of %" PRIu64 ", or drop %s",
+                     target->path, target->direct_alignment, what, bytes, target->direct_alignment,
+                     workload_option(workload, "--direct"));
 }
 
 static int check_direct(const struct workload *workload, const struct io_target *target,
                         struct error *err)
 {
     const struct io_settings *settings = &workload->settings;
-    if (check_alignment(target, "the range's start", target->start, err) < 0)
+    if (check_alignment(workload, target, "the range's start", target->start, err) < 0)
         return -1;
     if (settings->pattern == IO_REPLAY)
-        return check_alignment(target, "the alignment of the dump's I/Os",
+        return check_alignment(workload, target, "the alignment of the dump's I/Os",
                                workload->session->trace.alignment, err);
     struct size_bounds sizes = settings_sizes(settings);
     const char *size = sizes.least == sizes.most ? "the block size" : "the block sizes' divisor";
-    if (check_alignment(target, size, sizes.divisor, err) < 0 ||
-        check_alignment(target, "the alignment of offsets", settings->align_bytes, err) < 0 ||
-        check_alignment(target, "the gap between I/Os", settings->skip_bytes, err) < 0 ||
-        check_alignment(target, "--misalign", settings->misalign_bytes, err) < 0)
+    if (check_alignment(workload, target, size, sizes.divisor, err) < 0 ||
+        check_alignment(workload, target, "the alignment of offsets", settings->align_bytes, err) <
+            0 ||
+        check_alignment(workload, target, "the gap between I/Os", settings->skip_bytes, err) < 0 ||
+        check_alignment(workload, target, "--misalign", settings->misalign_bytes, err) < 0)
         return -1;
     return 0;
 }
 
-static int check_polling(const struct io_target *target, struct error *err)
+static int check_polling(const struct workload *workload, const struct io_target *target,
+                         struct error *err)
 {
     if (target->has_device && blockdev_queue_value(&target->device, "io_poll", 0))
         return 0;
     return error_set(err, ERR_INPUT,
                      "%s is not on a device with polled queues (NVMe gets them from the module "
-                     "parameter nvme.poll_queues); drop --poll",
-                     target->path);
+                     "parameter nvme.poll_queues); drop %s",
+                     target->path, workload_option(workload, "--poll"));
 }
 
 static int check_dump_fits(const struct workload *workload, const struct io_target *target,
@@ -93,7 +115,7 @@ static int fit_target(struct workload *workload, size_t index, struct error *err
     const struct io_target *target = &workload->session->targets[index];
     struct block_range *span = &workload->spans[index];
     if ((settings->direct && check_direct(workload, target, err) < 0) ||
-        (settings->poll_device && check_polling(target, err) < 0))
+        (settings->poll_device && check_polling(workload, target, err) < 0))
         return -1;
     span->first_byte = target->start + settings->misalign_bytes;
     if (settings->pattern == IO_REPLAY)
@@ -105,8 +127,9 @@ static int fit_target(struct workload *workload, size_t index, struct error *err
         return error_set(err, ERR_INPUT,
                          "%s has %" PRIu64 " bytes in the range from offset %" PRIu64
                          ", smaller than one block of %" PRIu64
-                         "; use a larger target or a smaller --blocksize",
-                         target->path, room, span->first_byte, sizes.most);
+                         "; use a larger target or a smaller %s",
+                         target->path, room, span->first_byte, sizes.most,
+                         workload_option(workload, "--blocksize"));
     span->bytes = room;
     span->blocks = (room - sizes.least) / workload->step_bytes + 1;
     if (__builtin_add_overflow(workload->total_blocks, span->blocks, &workload->total_blocks))

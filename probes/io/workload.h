@@ -47,6 +47,9 @@ int workload_resolve(struct workload *workload, struct io_session *session,
                      const struct run_options *options, unsigned number, struct error *err);
 void workload_free(struct workload *workload);
 
+/* For advice: the option of mb io, or for a job, what a job file has in its place. */
+const char *workload_option(const struct workload *workload, const char *option);
+
 static inline bool workload_changes_targets(const struct workload *workload)
 {
     return workload->writes && workload->settings.engine != IO_ENGINE_NULL;

@@ -66,6 +66,43 @@ job_does_not_warn() {
     [[ $stderr == *"job b: it would write over the job file"* ]]
 }
 
+@test "no job writes over an included file, or to a name that lacks its variable" {
+    printf '%4096s\n' rw=write >common.inc
+    cp common.inc original
+    job_file '[a]' 'include common.inc' filename=common.inc
+    refuses "would write over the job file common.inc" io --job jobs.fio --overwrite
+    cmp common.inc original
+
+    written disk 1M
+    cp disk original
+    local line
+    for line in 'filename=disk${PART}' 'filename_format=disk${PART}' 'directory=./${PART} filename=disk'; do
+        # shellcheck disable=SC2086 # a line for each word
+        job_file '[global]' $line '[reads]' '[writes]' rw=randrw
+        refuses "line 2: ${line%%=*} lacks a variable" io -q --job jobs.fio --overwrite
+        cmp disk original
+    done
+    PART='' run -0 mb io --job jobs.fio --overwrite
+    run -1 cmp -s disk original
+    job_file '[reads]' 'filename=disk${PART}'
+    run -0 mb io --job jobs.fio
+}
+
+@test "advice about a job names the job file's options, which --job does not refuse" {
+    written data 1M
+    job_file '[a]' filename=data bs=2m
+    refuses "or a smaller bs" io --job jobs.fio
+    job_file '[a]' filename=data rw=write file_append=1
+    refuses "appends only to a scratch file" io --job jobs.fio
+    truncate --size 1M holes
+    job_file '[a]' filename=holes ioengine=libaio iodepth=4
+    run -0 --separate-stderr mb io --job jobs.fio -v
+    local advice
+    advice=$(tr -s ' \n' ' ' <<<"$stderr")
+    [[ $advice == *"a job with rw=write before a stonewall"* && $advice == *"takes direct=1"* ]]
+    [[ $advice != *--direct* && $advice != *--prefill* ]]
+}
+
 @test "each job that writes needs --overwrite, and two names for the same bytes are refused" {
     written data 1M
     cp data original

@@ -63,6 +63,22 @@ rejects() {
     rejects "has no }" 'size=${SIZE'
 }
 
+@test "what a growing file cannot do is refused at the line that makes it grow" {
+    rejects "line 4: file_append makes the file grow" rw=write file_append=1 ioengine=null
+    local pair
+    for pair in 'nrfiles=2/several files' 'offset=4k/an offset' rw=write:4k/gaps verify=md5/verify; do
+        job_file '[a]' fallocate=none rw=write size=1m "${pair%/*}"
+        run -2 --separate-stderr mb io --job job.fio --print-fio
+        [[ $stderr == *"line 2: fallocate=none makes the file grow"*"cannot combine with ${pair#*/}"* ]]
+    done
+}
+
+@test "the null engine passes over direct, as in fio, but cannot verify" {
+    understands direct=1 ioengine=null
+    has ioengine=null direct=0
+    rejects "line 3: verify: ioengine=null" verify=md5 ioengine=null rw=write
+}
+
 @test "the later of two ways to say one thing wins, and a direction can be left out" {
     understands rw=randrw rwmixwrite=10 rwmixread=70 bs=8k bs=,16k rate_iops=,50
     has rwmixwrite=30 bs=8K,16K rate_iops=,50
