@@ -8,6 +8,8 @@
  * its life, and for a tenth as much as the busiest thread. */
 #define WORKING_DUTY 0.02
 #define RECURRING_EPISODES 3
+/* Blocking and waking can cost a thread this much CPU time in a VM, which is no work of its own. */
+#define WAKE_NS 30e3
 
 static double duty_of(const struct timesheet *sheet, const struct thread *thread)
 {
@@ -123,7 +125,9 @@ struct claim claim_of(const struct timesheet *sheet, const struct window *window
     if (kind == WAIT_STORAGE || (kind == WAIT_LOCK && needs_lock))
         return (struct claim){kind, RANK_CERTAIN, all_ns};
     /* Workers that each wait most of the time are slow, though one or another is often running. */
-    if (works && kind == WAIT_TIMER)
+    double work_ns = thread->total.cpu - (double)thread->wakes * WAKE_NS;
+    if (works && kind == WAIT_TIMER &&
+        work_ns >= WORKING_DUTY * (double)(sheet->now_ns - thread->born_ns))
         return (struct claim){kind, RANK_CERTAIN, fmin(all_ns, thread->slack_ns)};
     if (works && kind == WAIT_SOCKET)
         return (struct claim){kind, RANK_CERTAIN, fmin(all_ns, thread->overlap_ns)};
