@@ -151,7 +151,7 @@ static void write_warnings(struct profile *profile, const struct charges *charge
         result_warn(result, "kernel_not_sampled",
                     "time in the kernel is inferred; to sample it, run as root or set sysctl "
                     "kernel.perf_event_paranoid=1");
-    if (profile->kernel_loaded && !profile->kernel.count)
+    if (profile->sheet.sight == SIGHT_ALL && !profile->kernel.count)
         result_warn(result, "no_kernel_symbols",
                     "the kernel's functions have no names; set sysctl kernel.kptr_restrict=0");
     if (profile->denied_snapshots > profile->snapshots / 10)

@@ -41,9 +41,6 @@ static union place place_in_kernel(struct profile *profile, const struct sample_
 {
     struct call_tree *tree = &profile->tree;
     struct kernel_work work = {0};
-    if (!profile->kernel_loaded)
-        kernel_symbols_load(&profile->kernel, "/proc/kallsyms");
-    profile->kernel_loaded = true;
     for (size_t i = body->kernel_frame_count; i-- > 0;) {
         /* A return address can lie just past its function's end. */
         const char *name = kernel_symbols_name(&profile->kernel, body->kernel_frames[i] - (i > 0));
@@ -209,6 +206,7 @@ static void take_record(struct profile *profile, const struct perf_event_header 
 void intake_records(struct profile *profile, struct record_batch batch)
 {
     pid_t self = getpid();
+    profile->has_records |= batch.size > 0;
     for (const char *at = batch.bytes; at < batch.bytes + batch.size;) {
         const struct perf_event_header *record = (const void *)at;
         take_record(profile, record, self);

@@ -21,7 +21,7 @@ struct profile {
     struct symbols *symbols;
     struct hot_code *hot;
     struct kernel_symbols kernel;
-    bool kernel_loaded;
+    bool has_records;
     struct call_tree tree;
     struct timesheet sheet;
     struct cpu_supply supply;

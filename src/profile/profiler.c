@@ -59,6 +59,9 @@ struct profiler *profiler_new(unsigned hz, const struct target *target, struct e
         struct refusal refusal = access_refusal(access.error);
         do_without_sampling(profiler, alloc_printf("%s; %s", refusal.cause, refusal.fix));
     }
+    /* Once the program runs, the time that this takes could hide all the waits of a short one. */
+    if (profiler->profile.sheet.sight == SIGHT_ALL)
+        kernel_symbols_load(&profiler->profile.kernel, "/proc/kallsyms");
     return profiler;
 }
 
@@ -160,7 +163,10 @@ static void *watch(void *context)
         uint64_t before_ns = thread_cpu_ns();
         if (!profiler->rings)
             intake_newcomers(profile);
-        intake_snapshots(profile, (double)pause_ns);
+        /* A command's records start with its exec. Until then, it only waits for us to let it go.
+         */
+        if (!profiler->rings || profiler->target || profile->has_records)
+            intake_snapshots(profile, (double)pause_ns);
         /* One slow look, which had to read a library's tables, must not put off the next. */
         looking_ns = smaller(thread_cpu_ns() - before_ns, 2 * looking_ns + SHORTEST_PAUSE_NS / 10);
         if (sheet->now_ns - sheet->window_start_ns >= WINDOW_NS)

@@ -140,6 +140,13 @@ load why
     diagnosis 'first | .code == "unknown" and .function == null and (.firm | not)'
 }
 
+@test "the only wait of a short command is seen" {
+    for _ in 1 2 3; do
+        why -- sleep 0.1
+        diagnosis '(first | .code == "sleep") and all(.causes[]; .code != "peer_wait")'
+    done
+}
+
 @test "too many threads queue for the CPU" {
     build queue_too_many_threads
     # On a busy machine, so short a run can end before mb sees an affinity that it sets itself.
