@@ -172,9 +172,9 @@ def score_programs(title: str, programs: list[Path]) -> None:
     lines = subprocess.run(score, capture_output=True, text=True, check=False).stdout.splitlines()
     right = sum(line.startswith("right") for line in lines)
     share = 100 * right / (len(lines) - 1)
-    wrong = sum(line.startswith("firmly wrong") for line in lines)
+    wrong = [" ".join(line.split()) for line in lines if line.startswith("firmly wrong")]
     report(f"{title}cause and function are right", share, at_least=95, unit="%", detail=lines[-1])
-    report(f"{title}firmly wrong", wrong, at_most=0)
+    report(f"{title}firmly wrong", len(wrong), at_most=0, detail="; ".join(wrong))
 
 
 PARTS = [overhead, verdict, shares, memory, corpus, held_out]
