@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pairs import BUILD, MB, interleave, mb, metric, output, ratio, report
+from pairs import BUILD, MB, interleave, mb, metric, output, ratio, report, stat
 
 SIZE = 256 << 20
 MILLISECONDS = 400
@@ -249,10 +249,7 @@ def memory() -> None:
 
         def peak_mb(count: str) -> float:
             run = [MB, "io", "-q", "--shuffle", "--direct", "--depth", "32", "--count", count]
-            with tempfile.NamedTemporaryFile() as saved:
-                output([MB, "stat", "-q", "-o", saved.name, "--", *run, sparse.name])
-                result = json.loads(Path(saved.name).read_text())["results"][0]
-            return metric(result, "max_rss_bytes") / 1e6
+            return metric(stat([*run, sparse.name]), "max_rss_bytes") / 1e6
 
         few, many = peak_mb("10k"), peak_mb("3M")
     detail = f"after 3 M I/Os; {few:.1f} MB after 10 k"
@@ -261,7 +258,7 @@ def memory() -> None:
 
 def memory_of_jobs() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        jobs, saved = Path(folder, "jobs.fio"), Path(folder, "stat.json")
+        jobs = Path(folder, "jobs.fio")
         jobs.write_text(
             "[global]\nioengine=null\nsize=4t\ntime_based\nruntime=1\n"
             "[log]\nrw=write\nrate_iops=10000\n[tables]\nrw=randrw\nbssplit=4k/70:64k/30\n"
@@ -269,8 +266,7 @@ def memory_of_jobs() -> None:
 
         def peak_mb(seconds: str) -> float:
             run = [MB, "io", "-q", "--job", str(jobs), "--timeout", seconds]
-            output([MB, "stat", "-q", "-o", str(saved), "--", *run])
-            return metric(json.loads(saved.read_text())["results"][0], "max_rss_bytes") / 1e6
+            return metric(stat(run), "max_rss_bytes") / 1e6
 
         short, long = peak_mb("0.1"), peak_mb("5")
     report(

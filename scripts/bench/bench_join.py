@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import json
 import statistics
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from typing import Any
 from bench_groupby import has_peers, read_bandwidth
 from clickhouse_shell import ClickHouse, clickhouse
 from duckdb_shell import DuckDB, duckdb, literal
-from pairs import BUILD, MB, interleave, mb, metric, output, ratio, report
+from pairs import BUILD, MB, interleave, mb, metric, ratio, report, stat
 
 SCALE = ["--scale", "10"]
 SHAPES = {"tpch": SCALE, "random": [*SCALE, "--keys", "random"], "star": [*SCALE, "--star"]}
@@ -219,10 +218,7 @@ def streaming() -> None:
 def streaming_memory() -> None:
     def peak(rows: str) -> float:
         join = ["join", "--tuned", "--scale", "1", "--rows", rows, "--stream", str(BUILD), "--repeat", "1"]
-        with tempfile.TemporaryDirectory() as folder:
-            saved = Path(folder) / "stat.json"
-            output([MB, "stat", "-q", "-o", str(saved), "--", MB, *join])
-            return metric(json.loads(saved.read_text())["results"][0], "max_rss_bytes")
+        return metric(stat([MB, *join]), "max_rss_bytes")
 
     small, large = peak("12M"), peak("120M")
     report(

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pairs import MB, mb, metric, output, ratio, report
+from pairs import MB, mb, metric, output, ratio, report, stat
 
 SADC_PLACES = "/usr/lib/sysstat:/usr/libexec/sysstat:/usr/lib64/sa:/usr/lib/sa"
 DAY = 86400
@@ -136,9 +136,7 @@ def write_recording(path: Path, samples: int, cpus: int, disks: int) -> None:
 
 def summarise(path: Path) -> tuple[float, float]:
     """The seconds, and the peak memory in MiB."""
-    with tempfile.NamedTemporaryFile() as saved:
-        output([MB, "stat", "-o", saved.name, "--", MB, "summary", "--json", str(path)])
-        result = json.loads(Path(saved.name).read_text())["results"][0]
+    result = stat([MB, "summary", "--json", str(path)])
     return metric(result, "time_s"), metric(result, "max_rss_bytes") / 2**20
 
 

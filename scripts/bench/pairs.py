@@ -5,6 +5,7 @@ import os
 import random
 import statistics
 import subprocess
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,14 @@ def mb(command: str, *arguments: str) -> list[dict[str, Any]]:
     """The results of one run of mb."""
     results: list[dict[str, Any]] = json.loads(output([MB, command, "--json", *arguments]))["results"]
     return results
+
+
+def stat(command: Sequence[str]) -> dict[str, Any]:
+    """What mb stat measured of a command, whose own output is dropped."""
+    with tempfile.NamedTemporaryFile() as saved:
+        output([MB, "stat", "-q", "-o", saved.name, "--", *command])
+        result: dict[str, Any] = json.loads(Path(saved.name).read_text())["results"][0]
+    return result
 
 
 def metric(result: Mapping[str, Any], name: str) -> float:
